@@ -1,0 +1,1 @@
+//! Dataflow graph, node traits, diagnostics, counters and the resources of a run.

@@ -1,0 +1,1 @@
+//! Cuts a dataflow into stages and runs them.

@@ -1,0 +1,1 @@
+//! Reads and writes files in the formats that users bring.

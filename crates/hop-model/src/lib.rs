@@ -1,0 +1,1 @@
+//! Hop's files and projects.

@@ -1,0 +1,1 @@
+//! Turns a Hop pipeline into a dataflow.

@@ -1,0 +1,1 @@
+//! Hop's data sets and pipeline unit tests.

@@ -1,0 +1,1 @@
+//! Hop's value types, conversions and comparisons over Arrow arrays.

@@ -1,0 +1,1 @@
+//! Hop's workflows and their actions.

@@ -1,0 +1,1 @@
+//! Java's number and date masks.

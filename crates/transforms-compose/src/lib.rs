@@ -1,0 +1,1 @@
+//! Hop transforms that run other pipelines and workflows.

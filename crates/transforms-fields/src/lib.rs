@@ -1,0 +1,1 @@
+//! Hop transforms that generate rows and compute fields.

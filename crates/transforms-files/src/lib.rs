@@ -1,0 +1,1 @@
+//! Hop transforms that read, write and list files.

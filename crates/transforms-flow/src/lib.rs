@@ -1,0 +1,1 @@
+//! Hop transforms that route, hold and check rows.

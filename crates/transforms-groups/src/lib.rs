@@ -1,0 +1,1 @@
+//! Hop transforms that sort, group and reshape rows.

@@ -1,0 +1,1 @@
+//! Hop transforms that join, merge and look up rows.

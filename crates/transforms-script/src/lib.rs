@@ -1,0 +1,1 @@
+//! Hop transforms that run scripts, formulas and Java expressions.

@@ -1,0 +1,1 @@
+//! Hop transforms that work on text.
