@@ -1,0 +1,159 @@
+//! The fast path: masks such as `yyyy-MM-dd HH:mm:ss`, where every digit has a fixed place.
+
+use super::pattern::{Letter, Token};
+use crate::Civil;
+use crate::calendar::{gregorian_epoch_day, last_day_of_month};
+
+const MAX_LEN: usize = 32;
+/// Four digits, and wholly Gregorian.
+const YEARS: std::ops::RangeInclusive<u32> = 1583..=9999;
+
+/// Where each field starts in the text.
+#[derive(Clone, Debug, Default)]
+pub(super) struct FixedLayout {
+    len: usize,
+    /// The text with its literals in place.
+    template: [u8; MAX_LEN],
+    literals: Vec<(u8, u8)>,
+    year: Option<u8>,
+    month: Option<u8>,
+    day: Option<u8>,
+    hour: Option<u8>,
+    minute: Option<u8>,
+    second: Option<u8>,
+    millisecond: Option<u8>,
+    fraction: Option<u8>,
+    fraction_digits: usize,
+}
+
+impl FixedLayout {
+    pub fn of(tokens: &[Token]) -> Option<Self> {
+        let mut layout = Self::default();
+        for token in tokens {
+            match token {
+                Token::Literal(text) => {
+                    text.bytes().try_for_each(|byte| layout.push_literal(byte))?
+                }
+                Token::Field(letter, count) => layout.push_field(*letter, *count)?,
+            }
+        }
+        Some(layout)
+    }
+
+    fn push_literal(&mut self, byte: u8) -> Option<()> {
+        // A digit would be read as part of the field before it.
+        if !byte.is_ascii() || byte.is_ascii_digit() {
+            return None;
+        }
+        *self.template.get_mut(self.len)? = byte;
+        self.literals.push((self.len as u8, byte));
+        self.len += 1;
+        Some(())
+    }
+
+    fn push_field(&mut self, letter: Letter, count: usize) -> Option<()> {
+        let start = match (letter, count) {
+            (Letter::Year, 4) => &mut self.year,
+            (Letter::Month, 2) => &mut self.month,
+            (Letter::Day, 2) => &mut self.day,
+            (Letter::Hour0To23, 2) => &mut self.hour,
+            (Letter::Minute, 2) => &mut self.minute,
+            (Letter::Second, 2) => &mut self.second,
+            (Letter::Millisecond, 3) => &mut self.millisecond,
+            (Letter::Fraction, ..=9) => {
+                self.fraction_digits = count;
+                &mut self.fraction
+            }
+            _ => return None,
+        };
+        let is_first = start.replace(self.len as u8).is_none();
+        self.len += count;
+        (is_first && self.len <= MAX_LEN).then_some(())
+    }
+
+    /// The local time and the fraction's nanoseconds, if the text fits and every field is in range.
+    #[inline]
+    pub fn read(&self, text: &[u8]) -> Option<(i64, u32)> {
+        if text.len() != self.len
+            || self.literals.iter().any(|(at, byte)| text.get(usize::from(*at)) != Some(byte))
+        {
+            return None;
+        }
+        let field = |start: Option<u8>, count, absent| {
+            start.map_or(Some(absent), |start| read_digits(text, start.into(), count))
+        };
+        let (year, month, day) =
+            (field(self.year, 4, 1970)?, field(self.month, 2, 1)?, field(self.day, 2, 1)?);
+        let (hour, minute, second) =
+            (field(self.hour, 2, 0)?, field(self.minute, 2, 0)?, field(self.second, 2, 0)?);
+        let is_date = YEARS.contains(&year)
+            && (1..=12).contains(&month)
+            && ((1..=28).contains(&day)
+                || (1..=last_day_of_month(year.into(), month.into())).contains(&(day as i32)));
+        if !is_date || hour > 23 || minute > 59 || second > 59 {
+            return None;
+        }
+        let seconds = gregorian_epoch_day(year, month, day) * 86_400
+            + i64::from((hour * 60 + minute) * 60 + second);
+        let nanos = match self.fraction {
+            Some(start) => {
+                read_digits(text, start.into(), self.fraction_digits)? * self.fraction_unit()
+            }
+            None => 0,
+        };
+        Some((seconds * 1000 + i64::from(field(self.millisecond, 3, 0)?), nanos))
+    }
+
+    /// Appends a local time, unless its year does not fit.
+    #[inline]
+    pub fn write(&self, local: i64, nanos: u32, out: &mut Vec<u8>) -> bool {
+        let civil = Civil::from_local(local);
+        if !YEARS.contains(&(civil.year as u32)) {
+            return false;
+        }
+        // Copying a constant length is faster than copying just what is needed.
+        let base = out.len();
+        out.extend_from_slice(&self.template);
+        out.truncate(base + self.len);
+        let text = &mut out[base..];
+        let mut field = |start: Option<u8>, count, value: i32| {
+            if let Some(start) = start {
+                write_digits(text, start.into(), count, value as u32);
+            }
+        };
+        field(self.year, 4, civil.year);
+        field(self.month, 2, civil.month);
+        field(self.day, 2, civil.day);
+        field(self.hour, 2, civil.hour);
+        field(self.minute, 2, civil.minute);
+        field(self.second, 2, civil.second);
+        field(self.millisecond, 3, civil.millisecond);
+        if let Some(start) = self.fraction {
+            write_digits(text, start.into(), self.fraction_digits, nanos / self.fraction_unit());
+        }
+        true
+    }
+
+    /// The nanoseconds that the fraction's last digit stands for.
+    fn fraction_unit(&self) -> u32 {
+        10_u32.pow(9 - self.fraction_digits as u32)
+    }
+}
+
+#[inline(always)]
+fn read_digits(text: &[u8], start: usize, count: usize) -> Option<u32> {
+    text.get(start..start + count)?.iter().try_fold(0, |value, byte| {
+        let digit = byte.wrapping_sub(b'0');
+        (digit < 10).then(|| value * 10 + u32::from(digit))
+    })
+}
+
+#[inline(always)]
+fn write_digits(text: &mut [u8], start: usize, count: usize, mut value: u32) {
+    if let Some(digits) = text.get_mut(start..start + count) {
+        for digit in digits.iter_mut().rev() {
+            *digit = b'0' + (value % 10) as u8;
+            value /= 10;
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Decimal digits: reading one, writing several, and those of a double.
+
+/// The powers of ten that a double holds exactly.
+pub(crate) const EXACT_POWERS: [f64; 23] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+    1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+];
+
+/// Every integer up to this one is a double.
+pub(crate) const MAX_EXACT_INTEGER: u64 = 1 << 53;
+
+/// The zeros of the other scripts whose digits Java reads.
+const ZEROS: [u32; 36] = [
+    0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6,
+    0xE50, 0xED0, 0xF20, 0x1040, 0x1090, 0x17E0, 0x1810, 0x1946, 0x19D0, 0x1A80, 0x1A90, 0x1B50,
+    0x1BB0, 0x1C40, 0x1C50, 0xA620, 0xA8D0, 0xA900, 0xA9D0, 0xA9F0, 0xAA50, 0xABF0, 0xFF10,
+];
+
+/// `Character.digit(c, 10)`.
+#[inline]
+pub(crate) fn digit_value(c: char) -> Option<u8> {
+    let from = |zero: u32| {
+        u32::from(c).checked_sub(zero).filter(|value| *value < 10).map(|value| value as u8)
+    };
+    if c.is_ascii() { from(u32::from(b'0')) } else { ZEROS.into_iter().find_map(from) }
+}
+
+#[inline]
+pub(crate) fn push_zeros(count: usize, out: &mut Vec<u8>) {
+    out.resize(out.len() + count, b'0');
+}
+
+#[inline]
+pub(crate) fn push_char(c: char, out: &mut Vec<u8>) {
+    out.extend_from_slice(c.encode_utf8(&mut [0; 4]).as_bytes());
+}
+
+/// Writes `value` with zeros in front up to `width` digits.
+#[inline]
+pub(crate) fn push_padded(value: u64, width: usize, out: &mut Vec<u8>) {
+    let mut buffer = itoa::Buffer::new();
+    let text = buffer.format(value);
+    push_zeros(width.saturating_sub(text.len()), out);
+    out.extend_from_slice(text.as_bytes());
+}
+
+pub(crate) fn without_trailing_zeros(mut digits: &[u8]) -> &[u8] {
+    while let [rest @ .., b'0'] = digits {
+        digits = rest;
+    }
+    digits
+}
+
+/// The significant digits of a floating-point magnitude: `0.DIGITS` times ten to the power of
+/// `point`. Zero has no digits.
+pub(crate) struct FloatDigits {
+    buffer: [u8; 24],
+    len: usize,
+    pub point: i32,
+}
+
+impl FloatDigits {
+    /// The fewest digits that identify a finite value.
+    pub fn shortest(value: impl ryu::Float) -> Self {
+        Self::from_text(ryu::Buffer::new().format_finite(value))
+    }
+
+    /// Reads a number as Rust prints it, such as `-12.5` or `1.5e-7`.
+    pub fn from_text(text: &str) -> Self {
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+        let mut digits = Self { buffer: [0; 24], len: 0, point: exponent.parse().unwrap_or(0) };
+        let mut in_fraction = false;
+        for byte in mantissa.bytes() {
+            match byte {
+                b'-' => {}
+                b'.' => in_fraction = true,
+                b'0' if digits.len == 0 => digits.point -= i32::from(in_fraction),
+                _ => {
+                    digits.point += i32::from(!in_fraction);
+                    if let Some(slot) = digits.buffer.get_mut(digits.len) {
+                        *slot = byte;
+                        digits.len += 1;
+                    }
+                }
+            }
+        }
+        digits.len = without_trailing_zeros(digits.as_slice()).len();
+        digits
+    }
+
+    pub fn as_slice(&self) -> &[u8] {
+        &self.buffer[..self.len]
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [u8] {
+        &mut self.buffer[..self.len]
+    }
+}
