@@ -1,0 +1,70 @@
+//! Hop's file names.
+
+use std::path::{Component, Path, PathBuf};
+
+use penstock_core::{Error, Result, quoted};
+use percent_encoding::percent_decode_str;
+
+/// Schemes that Hop's virtual file system takes without a `//`.
+const LAYERED_SCHEMES: [&str; 12] =
+    ["zip", "jar", "tar", "tgz", "tbz2", "gz", "bz2", "ram", "tmp", "res", "mime", "par"];
+
+/// The absolute path that a file name means, once its variables are resolved.
+///
+/// It takes `file:` URLs and either kind of separator, and drops `.` and `..`. As in Hop, a relative
+/// name starts from the working directory.
+pub fn local_path(name: &str) -> Result<PathBuf> {
+    if name.is_empty() {
+        return Err(Error::invalid("no file name is given"));
+    }
+    let name = name.replace('\\', "/");
+    let path = match scheme(&name) {
+        None => name.as_str().into(),
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
+            let rest = rest.strip_prefix("//localhost/").unwrap_or(rest).trim_start_matches('/');
+            let root = if cfg!(windows) { "" } else { "/" };
+            format!("{root}{}", percent_decode_str(rest).decode_utf8_lossy())
+        }
+        Some((scheme, _)) => {
+            let message = format!("the file system {scheme}: in {}", quoted(&without_login(&name)));
+            return Err(Error::unsupported(message).hint("use a local file"));
+        }
+    };
+    Ok(absolute(Path::new(&path)))
+}
+
+fn scheme(name: &str) -> Option<(&str, &str)> {
+    let (scheme, rest) = name.split_once(':')?;
+    let well_formed = scheme.len() > 1
+        && scheme.chars().all(|letter| letter.is_ascii_alphanumeric() || "+-._".contains(letter));
+    let known = scheme.eq_ignore_ascii_case("file") || LAYERED_SCHEMES.contains(&scheme);
+    (well_formed && (known || rest.starts_with("//"))).then_some((scheme, rest))
+}
+
+/// A URL without its user, password and query, which may all be secret.
+fn without_login(url: &str) -> String {
+    let url = match (url.split_once("//"), url.rsplit_once('@')) {
+        (Some((scheme, _)), Some((_, place))) => format!("{scheme}//{place}"),
+        _ => url.to_owned(),
+    };
+    url.split('?').next().unwrap_or_default().to_owned()
+}
+
+/// The `file://` URL by which Hop shows an absolute path. [`local_path`] undoes it.
+pub fn file_url(path: &Path) -> String {
+    let path = path.to_string_lossy().replace('\\', "/").replace('%', "%25");
+    format!("file:///{}", path.trim_start_matches('/'))
+}
+
+/// Makes a path absolute and drops its `.` and `..`, without following links.
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}

@@ -1,0 +1,43 @@
+//! Parsed files, kept for as long as they do not change.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+use penstock_core::{Error, Result};
+
+/// A file's time moves in steps, so one this fresh could change again and keep its time.
+const CLOCK_STEP: Duration = Duration::from_millis(20);
+
+#[derive(PartialEq, Eq)]
+struct Stamp {
+    length: u64,
+    modified: SystemTime,
+}
+
+pub(super) struct FileCache<T>(Mutex<HashMap<PathBuf, (Stamp, Arc<T>)>>);
+
+impl<T> Default for FileCache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> FileCache<T> {
+    pub fn get(&self, path: &Path, load: fn(&Path) -> Result<T>) -> Result<Arc<T>> {
+        let stamp = std::fs::metadata(path)
+            .and_then(|file| Ok(Stamp { length: file.len(), modified: file.modified()? }))
+            .map_err(|cause| Error::io("read", path, cause))?;
+        if let Some((_, parsed)) = self.0.lock().get(path).filter(|(known, _)| *known == stamp) {
+            return Ok(parsed.clone());
+        }
+        let fresh = stamp.modified.elapsed().is_ok_and(|age| age < CLOCK_STEP);
+        let parsed = Arc::new(load(path)?);
+        if !fresh {
+            self.0.lock().insert(path.to_owned(), (stamp, parsed.clone()));
+        }
+        Ok(parsed)
+    }
+}
