@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{Error, Position, Result, quoted};
+use uuid::Uuid;
 
 use crate::definition::{Definition, Spellings, save, set_file_variables, string};
 use crate::xml::read_text;
@@ -117,9 +118,10 @@ impl PipelineFile {
         exact.or_else(|| self.transforms.iter().find(|entry| entry.name.to_lowercase() == lower))
     }
 
-    /// Sets `Internal.Pipeline.*` and `Internal.Entry.Current.Folder`.
+    /// Sets `Internal.Pipeline.*`, with a new id for this run, and `Internal.Entry.Current.Folder`.
     pub fn set_internal_variables(&self, variables: &mut Variables) {
         variables.set("Internal.Pipeline.Name", &self.name);
+        variables.set("Internal.Pipeline.ID", Uuid::new_v4().to_string());
         let (name, folder) =
             ("Internal.Pipeline.Filename.Name", "Internal.Pipeline.Filename.Directory");
         set_file_variables(&self.path, name, folder, variables);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{Position, Result};
+use uuid::Uuid;
 
 use crate::definition::{Definition, Spellings, save, set_file_variables, string};
 use crate::xml::read_text;
@@ -69,9 +70,10 @@ impl WorkflowFile {
         Ok(Self { path, file, name, parameters, hops: hops.collect(), actions, root })
     }
 
-    /// Sets `Internal.Workflow.*` and `Internal.Entry.Current.Folder`.
+    /// Sets `Internal.Workflow.*`, with a new id for this run, and `Internal.Entry.Current.Folder`.
     pub fn set_internal_variables(&self, variables: &mut Variables) {
         variables.set("Internal.Workflow.Name", &self.name);
+        variables.set("Internal.Workflow.ID", Uuid::new_v4().to_string());
         let (name, folder) =
             ("Internal.Workflow.Filename.Name", "Internal.Workflow.Filename.Folder");
         set_file_variables(&self.path, name, folder, variables);

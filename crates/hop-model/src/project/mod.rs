@@ -134,7 +134,7 @@ impl Project {
         Ok(if schema.dynamically_defined {
             (1..=count).map(|number| format!("Partition-{number}")).collect()
         } else {
-            schema.partition_ids.iter().map(|id| variables.resolve(id)).collect()
+            schema.partition_ids
         })
     }
 
