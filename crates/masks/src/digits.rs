@@ -85,6 +85,9 @@ impl FloatDigits {
             }
         }
         digits.len = without_trailing_zeros(digits.as_slice()).len();
+        if digits.len == 0 {
+            digits.point = 0;
+        }
         digits
     }
 

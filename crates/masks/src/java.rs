@@ -101,12 +101,7 @@ pub fn write_date(millis: i64, zone: Zone, out: &mut Vec<u8>) {
         [(civil.day, b' '), (civil.hour, b':'), (civil.minute, b':'), (civil.second, b' ')],
         out,
     );
-    match zone_names::english(zone) {
-        Some(names) => {
-            out.extend_from_slice(names.get(zone.is_daylight_at(millis), false).as_bytes())
-        }
-        None => out.extend_from_slice(zone.to_string().as_bytes()),
-    }
+    zone_names::write(zone, zone_names::english(zone), millis, false, out);
     out.push(b' ');
     push_padded(civil.year_of_era() as u64, 1, out);
 }

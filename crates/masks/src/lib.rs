@@ -9,6 +9,7 @@
 //! | [`DateMask`], [`TimestampMask`] | `SimpleDateFormat` |
 //! | [`Decimal`], [`Rounding`] | `BigDecimal`, `RoundingMode` |
 //! | [`Locale`], [`Zone`], [`Civil`] | `Locale`, `TimeZone`, `GregorianCalendar` |
+//! | [`JavaRegex`] | `Pattern` |
 //! | [`java`] | `toString` and `valueOf` of doubles, dates and timestamps |
 //!
 //! Everything that writes appends UTF-8 to a `Vec<u8>`.
@@ -19,6 +20,7 @@ mod decimal;
 mod digits;
 mod error;
 pub mod java;
+mod java_regex;
 mod locale;
 mod number;
 mod rounding;
@@ -29,6 +31,7 @@ pub use calendar::{Civil, WeekRule};
 pub use date::{DateMask, TimestampMask};
 pub use decimal::Decimal;
 pub use error::{DecimalError, MaskError};
+pub use java_regex::{Captures, JavaRegex, RegexError, RegexFlags, Replacement};
 pub use locale::{DateNames, Locale, NumberSymbols};
 pub use number::{NumberMask, Parsed};
 pub use rounding::Rounding;

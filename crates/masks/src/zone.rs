@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use chrono::{DateTime, Datelike, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{OffsetComponents, Tz, TzOffset};
 
-use crate::MaskError;
 use crate::calendar::DAY;
+use crate::java::text_of;
+use crate::{MaskError, zone_names};
 
 /// Before 1900, Java gives a zone its standard offset of today.
 const YEAR_1900: i64 = -2_208_988_800_000;
@@ -216,13 +217,6 @@ impl fmt::Display for Zone {
         if let Some(name) = self.name() {
             return f.write_str(name);
         }
-        let minutes = self.offset_at(0) / 60_000;
-        write!(
-            f,
-            "GMT{}{:02}:{:02}",
-            if minutes < 0 { '-' } else { '+' },
-            minutes.abs() / 60,
-            minutes.abs() % 60
-        )
+        f.write_str(&text_of(|out| zone_names::write(*self, None, 0, false, out)))
     }
 }

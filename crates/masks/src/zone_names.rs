@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::digits::push_padded;
 use crate::locale::find_row;
 use crate::{Locale, Zone};
 
@@ -14,7 +15,7 @@ const ABBREVIATIONS: &str = include_str!("../data/zone-abbreviations.tsv");
 pub(crate) struct ZoneNames([&'static str; 4]);
 
 impl ZoneNames {
-    pub fn get(&self, daylight: bool, long: bool) -> &'static str {
+    fn get(&self, daylight: bool, long: bool) -> &'static str {
         self.0[2 * usize::from(daylight) + usize::from(!long)]
     }
 
@@ -22,33 +23,68 @@ impl ZoneNames {
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, bool)> {
         self.0.into_iter().zip([false, false, true, true])
     }
-
-    /// With the abbreviations that a row of `zone-abbreviations.tsv` has in place of the English ones.
-    fn localized(self, abbreviations: &'static str) -> Self {
-        let [standard, short_standard, daylight, short_daylight] = self.0;
-        let short = |long: &str, english| {
-            abbreviations
-                .split('\t')
-                .find_map(|cell| cell.strip_prefix(long)?.strip_prefix('='))
-                .unwrap_or(english)
-        };
-        Self([standard, short(standard, short_standard), daylight, short(daylight, short_daylight)])
-    }
 }
 
-/// Each set of names, with the ids of the zones that share it.
-fn groups() -> impl Iterator<Item = (ZoneNames, std::str::Split<'static, char>)> {
+/// Each row's names, and the ids of the zones that share them.
+fn rows() -> impl Iterator<Item = (ZoneNames, std::str::Split<'static, char>)> {
     ENGLISH.lines().map(|line| {
         let mut cells = line.split('\t');
         (ZoneNames(std::array::from_fn(|_| cells.next().unwrap_or_default())), cells)
     })
 }
 
-pub(crate) fn english(zone: Zone) -> Option<ZoneNames> {
-    static BY_ID: LazyLock<HashMap<&str, ZoneNames>> = LazyLock::new(|| {
-        groups().flat_map(|(names, ids)| ids.map(move |id| (id, names))).collect()
+/// The number of the zone's row, and its English names. A zone such as `GMT+2` has none.
+fn find(zone: Zone) -> Option<(usize, ZoneNames)> {
+    static BY_ID: LazyLock<HashMap<&str, (usize, ZoneNames)>> = LazyLock::new(|| {
+        rows()
+            .enumerate()
+            .flat_map(|(row, (names, ids))| ids.map(move |id| (id, (row, names))))
+            .collect()
     });
     BY_ID.get(zone.name()?).copied()
+}
+
+pub(crate) fn english(zone: Zone) -> Option<ZoneNames> {
+    find(zone).map(|(_, names)| names)
+}
+
+/// The locale's own short names for standard and daylight time, by row.
+fn abbreviations(locale: Locale) -> HashMap<usize, (&'static str, &'static str)> {
+    let cells = find_row(ABBREVIATIONS, locale.names_key()).unwrap_or_default().split('\t');
+    cells
+        .filter_map(|cell| cell.split_once('='))
+        .filter_map(|(row, names)| Some((row.parse().ok()?, names.split_once('=')?)))
+        .collect()
+}
+
+/// Appends what the zone is called at an instant; without `names`, a text such as `GMT+02:00`.
+pub(crate) fn write(
+    zone: Zone,
+    names: Option<ZoneNames>,
+    millis: i64,
+    long: bool,
+    out: &mut Vec<u8>,
+) {
+    match names {
+        Some(names) => {
+            out.extend_from_slice(names.get(zone.is_daylight_at(millis), long).as_bytes())
+        }
+        None => {
+            out.extend_from_slice(b"GMT");
+            write_offset(zone.offset_at(millis), Some(":"), out);
+        }
+    }
+}
+
+/// Appends a sign and hours, and with a separator also minutes.
+pub(crate) fn write_offset(offset: i32, separator: Option<&str>, out: &mut Vec<u8>) {
+    let minutes = offset / 60_000;
+    out.push(if minutes < 0 { b'-' } else { b'+' });
+    push_padded((minutes.unsigned_abs() / 60).into(), 2, out);
+    if let Some(separator) = separator {
+        out.extend_from_slice(separator.as_bytes());
+        push_padded((minutes.unsigned_abs() % 60).into(), 2, out);
+    }
 }
 
 /// The names that a date mask knows.
@@ -62,17 +98,19 @@ pub(crate) struct KnownZones {
 
 impl KnownZones {
     pub fn new(zone: Zone, locale: Locale) -> Self {
-        let abbreviations = find_row(ABBREVIATIONS, locale.names_key()).unwrap_or_default();
-        let preferred =
-            [zone, Zone::system()].into_iter().filter_map(|zone| Some((zone, english(zone)?)));
-        let others = groups()
-            .filter_map(|(names, mut ids)| Some((ids.find_map(|id| Zone::parse(id).ok())?, names)));
+        let abbreviations = abbreviations(locale);
+        let names_of = |zone| {
+            let (row, ZoneNames(mut names)) = find(zone)?;
+            if let Some(short) = abbreviations.get(&row) {
+                (names[1], names[3]) = *short;
+            }
+            Some(ZoneNames(names))
+        };
+        let others = rows().filter_map(|(_, mut ids)| ids.find_map(|id| Zone::parse(id).ok()));
+        let zones = [zone, Zone::system()].into_iter().chain(others);
         Self {
-            own: english(zone).map(|names| names.localized(abbreviations)),
-            search_order: preferred
-                .chain(others)
-                .map(|(zone, names)| (zone, names.localized(abbreviations)))
-                .collect(),
+            own: names_of(zone),
+            search_order: zones.filter_map(|zone| Some((zone, names_of(zone)?))).collect(),
         }
     }
 }

@@ -28,6 +28,9 @@ pub(super) enum Field {
 
 const FIELD_COUNT: usize = Field::WeekYear as usize + 1;
 
+/// From 13 hours west to 14 hours east.
+const STRICT_OFFSETS: std::ops::RangeInclusive<i32> = -13 * 3_600_000..=14 * 3_600_000;
+
 /// What the text says about its offset from UTC.
 #[derive(Clone, Copy)]
 pub(super) enum Offset {
@@ -127,10 +130,9 @@ impl Fields {
             weekday = weekday.rem_euclid(7) + 1;
         }
         let date = Civil::from_epoch_day(day_in_week(week, year_start(year), number, weekday));
-        if !lenient
-            && (i64::from(date.week_year(week)), i64::from(date.week_of_year(week)))
-                != (year, number)
-        {
+        let exists =
+            (i64::from(date.week_year(week)), i64::from(date.week_of_year(week))) == (year, number);
+        if !lenient && !exists {
             return None;
         }
         let mut fields = self.clone();
@@ -206,7 +208,10 @@ impl Fields {
         let is = |field, actual: &dyn Fn() -> i32| {
             self.get(field).is_none_or(|given| given == i64::from(actual()))
         };
-        is(Field::Era, &|| (civil.year > 0).into())
+        let offset_is_plausible =
+            !matches!(self.offset, Offset::Given(offset) if !STRICT_OFFSETS.contains(&offset));
+        offset_is_plausible
+            && is(Field::Era, &|| (civil.year > 0).into())
             && is(Field::Year, &|| civil.year_of_era())
             && is(Field::Month, &|| civil.month)
             && is(Field::WeekOfYear, &|| civil.week_of_year(week))

@@ -4,6 +4,7 @@ use super::DateMask;
 use super::pattern::{Letter, Token};
 use crate::Civil;
 use crate::digits::{push_padded, push_zeros};
+use crate::zone_names::{self, write_offset};
 
 impl DateMask {
     pub(super) fn write_tokens(&self, millis: i64, nanos: u32, out: &mut Vec<u8>) {
@@ -16,15 +17,9 @@ impl DateMask {
                     push_padded((nanos / 10_u32.pow(9 - shown as u32)).into(), shown, out);
                     push_zeros(count - shown, out);
                 }
-                Token::Field(Letter::ZoneName, count) => match &self.zones.own {
-                    Some(names) => out.extend_from_slice(
-                        names.get(self.zone.is_daylight_at(millis), count >= 4).as_bytes(),
-                    ),
-                    None => {
-                        out.extend_from_slice(b"GMT");
-                        write_offset(self.zone.offset_at(millis), Some(":"), out);
-                    }
-                },
+                Token::Field(Letter::ZoneName, count) => {
+                    zone_names::write(self.zone, self.zones.own, millis, count >= 4, out)
+                }
                 Token::Field(Letter::ZoneOffset, _) => {
                     write_offset(self.zone.offset_at(millis), Some(""), out)
                 }
@@ -85,16 +80,5 @@ impl DateMask {
             _ => return None,
         };
         list.get(index as usize).copied()
-    }
-}
-
-/// Writes a sign and hours, and with a separator also minutes.
-fn write_offset(offset: i32, separator: Option<&str>, out: &mut Vec<u8>) {
-    let minutes = offset / 60_000;
-    out.push(if minutes < 0 { b'-' } else { b'+' });
-    push_padded((minutes.unsigned_abs() / 60).into(), 2, out);
-    if let Some(separator) = separator {
-        out.extend_from_slice(separator.as_bytes());
-        push_padded((minutes.unsigned_abs() % 60).into(), 2, out);
     }
 }

@@ -21,11 +21,15 @@ pub(crate) use timestamp::{join_nanos, split_nanos};
 /// # Differences from Java
 ///
 /// - Reading a zone name leaves the mask's zone as it is; in Java it applies to all later values.
+/// - A month that is the only field is also read in the form that it has after a day.
+/// - `GMT` is read after extra blanks, and a week year before AD 1 is read like any other.
 /// - A field is never read as `1E3`, `NaN` or `∞`.
 ///
 /// # Limits
 ///
-/// Long zone names (`zzzz`) are known in English only, and refused in other languages.
+/// Long zone names (`zzzz`) are known in English only, and refused in other languages. In any
+/// language, `Etc/GMT+5` is written `GMT-05:00`, and a short name that several other zones share,
+/// such as `IST`, is read as in English.
 #[derive(Clone, Debug)]
 pub struct DateMask {
     tokens: Vec<Token>,

@@ -32,7 +32,7 @@ impl DateMask {
                     &rest[available.len() - unread.len()..]
                 }
                 Token::Field(letter, count) => {
-                    self.read_word(skip_blanks(rest), letter, count, &mut reading.fields)?
+                    self.read_word(rest, letter, count, &mut reading.fields)?
                 }
             };
         }
@@ -137,8 +137,8 @@ impl DateMask {
                         .min_by_key(|(_, rest)| rest.len())?,
                 )
             }
-            Letter::IsoOffset => return read_iso_offset(text, count, fields),
-            _ => return self.read_zone(text, fields),
+            Letter::IsoOffset => return read_iso_offset(skip_blanks(text), count, fields),
+            _ => return self.read_zone(skip_blanks(text), fields),
         };
         fields.set(field, first_value + index as i32);
         Some(rest)

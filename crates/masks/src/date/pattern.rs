@@ -9,6 +9,15 @@ pub(super) enum Token {
     Field(Letter, usize),
 }
 
+impl Token {
+    fn letter_mut(&mut self) -> Option<&mut Letter> {
+        match self {
+            Self::Field(letter, _) => Some(letter),
+            Self::Literal(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Letter {
     Era,
@@ -107,6 +116,11 @@ pub(super) fn tokenize(pattern: &str) -> Result<Vec<Token>, MaskError> {
         } else {
             tokens.push(Token::Literal(c.into()));
         }
+    }
+    // A month with no other field beside it takes the standalone form.
+    let mut letters = tokens.iter_mut().filter_map(Token::letter_mut);
+    if let (Some(letter @ Letter::Month), None) = (letters.next(), letters.next()) {
+        *letter = Letter::StandaloneMonth;
     }
     if quoted { Err(MaskError::pattern(pattern, "a quote is not closed")) } else { Ok(tokens) }
 }

@@ -24,9 +24,8 @@ impl TimestampMask {
         lenient: bool,
     ) -> Result<Self, MaskError> {
         let mut tokens = tokenize(pattern)?;
-        let is_fraction = |token: &Token| matches!(token, Token::Field(Letter::Millisecond, 4..));
-        for token in tokens.iter_mut().filter(|token| is_fraction(token)) {
-            if let Token::Field(letter, _) = token {
+        for token in &mut tokens {
+            if let Token::Field(letter @ Letter::Millisecond, 4..) = token {
                 *letter = Letter::Fraction;
             }
         }

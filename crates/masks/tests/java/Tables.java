@@ -14,23 +14,26 @@ public class Tables {
                   + " ka kk kn ko lb lt lv mk ml mn ms mt nb nl nn no pl pt ro ru sk sl sq sr sv sw ta te"
                   + " th tr uk ur uz vi zh")
               .split(" "));
+  static final List<Locale> LOCALES = locales();
 
   public static void main(String[] arguments) throws IOException {
-    Map<List<String>, List<String>> zonesByNames = new LinkedHashMap<>();
+    // Zones share a row if they have the same names in every locale.
+    Map<List<Object>, List<String>> alike = new LinkedHashMap<>();
     for (String[] zone : DateFormatSymbols.getInstance(Locale.US).getZoneStrings()) {
-      zonesByNames.computeIfAbsent(zoneNames(zone[0]), names -> new ArrayList<>()).add(zone[0]);
+      List<Object> names = new ArrayList<>(List.of(englishNames(zone[0])));
+      LOCALES.forEach(locale -> names.add(shortNames(zone[0], locale)));
+      alike.computeIfAbsent(names, same -> new ArrayList<>()).add(zone[0]);
     }
-    List<String> zones = new ArrayList<>();
-    zonesByNames.forEach((names, ids) -> zones.add(row(names.toArray()) + "\t" + row(ids.toArray())));
+    List<String> zones = alike.values().stream().map(ids -> row(englishNames(ids.get(0)), row(ids.toArray()))).toList();
 
     List<String> locales = new ArrayList<>();
     List<String> dateNames = new ArrayList<>();
     List<String> abbreviations = new ArrayList<>();
     Map<String, String> firstWithNames = new HashMap<>();
-    for (Locale locale : locales()) {
+    for (Locale locale : LOCALES) {
       String id = locale.toString();
       String names = dateNames(locale);
-      String zoneCells = abbreviations(locale, zonesByNames);
+      String zoneCells = abbreviations(locale, alike.values());
       String key = firstWithNames.computeIfAbsent(names + zoneCells, same -> id);
       if (key.equals(id)) {
         dateNames.add(row(id, names));
@@ -54,8 +57,13 @@ public class Tables {
         .filter(locale -> locale.getScript().isEmpty() && locale.getVariant().isEmpty())
         .filter(locale -> DecimalFormatSymbols.getInstance(locale).getZeroDigit() == '0')
         .filter(locale -> Calendar.getInstance(locale).getCalendarType().equals("gregory"))
+        .filter(Tables::readsTheEraThatItWrites)
         .sorted(Comparator.comparing(Locale::toString))
         .toList();
+  }
+
+  static boolean readsTheEraThatItWrites(Locale locale) {
+    return new SimpleDateFormat("G", locale).format(new Date(0)).equals(DateFormatSymbols.getInstance(locale).getEras()[1]);
   }
 
   static String symbols(Locale locale) {
@@ -100,27 +108,30 @@ public class Tables {
     return row(names);
   }
 
-  static List<String> zoneNames(String id) {
+  static String englishNames(String id) {
     TimeZone zone = TimeZone.getTimeZone(id);
-    return List.of(
+    return row(
         zone.getDisplayName(false, TimeZone.LONG, Locale.US),
         zone.getDisplayName(false, TimeZone.SHORT, Locale.US),
         zone.getDisplayName(true, TimeZone.LONG, Locale.US),
         zone.getDisplayName(true, TimeZone.SHORT, Locale.US));
   }
 
-  /** The short zone names that differ from the English ones, each after its long English name. */
-  static String abbreviations(Locale locale, Map<List<String>, List<String>> zonesByNames) {
-    Map<String, String> cells = new TreeMap<>();
-    zonesByNames.forEach(
-        (english, ids) -> {
-          TimeZone zone = TimeZone.getTimeZone(ids.get(0));
-          for (int at : new int[] {0, 2}) {
-            String name = zone.getDisplayName(at == 2, TimeZone.SHORT, locale);
-            if (!name.equals(english.get(at + 1))) cells.putIfAbsent(english.get(at), english.get(at) + "=" + name);
-          }
-        });
-    return row(cells.values().toArray());
+  static String shortNames(String id, Locale locale) {
+    TimeZone zone = TimeZone.getTimeZone(id);
+    return zone.getDisplayName(false, TimeZone.SHORT, locale) + "=" + zone.getDisplayName(true, TimeZone.SHORT, locale);
+  }
+
+  /** The short zone names that differ from the English ones, each pair after its zone's row number. */
+  static String abbreviations(Locale locale, Collection<List<String>> zoneRows) {
+    List<String> cells = new ArrayList<>();
+    int number = 0;
+    for (List<String> ids : zoneRows) {
+      String names = shortNames(ids.get(0), locale);
+      if (!names.equals(shortNames(ids.get(0), Locale.US))) cells.add(number + "=" + names);
+      number++;
+    }
+    return row(cells.toArray());
   }
 
   static String row(Object... cells) {

@@ -68,10 +68,11 @@ pub fn ask(random: &mut Random, questions: &mut Questions) {
             &custom
         };
         let millis = random.between(0, 2_000_000_000_000);
-        questions.add(
-            &[&"zone", &id, &millis],
-            Zone::parse(id).map_or(0, |zone| zone.offset_at(millis)),
-        );
+        let offset = Zone::parse(id).map(|zone| zone.offset_at(millis));
+        // Java 17 reads some malformed ids.
+        questions
+            .add(&[&"zone", &id, &millis], offset.as_ref().unwrap_or(&0))
+            .only_on(REFERENCE..=u32::MAX, offset.is_err());
     }
 }
 
@@ -80,11 +81,22 @@ fn ask_about_mask(random: &mut Random, questions: &mut Questions) {
         (pattern(random), random.locale(), random.zone(), random.one_in(2));
     let mut ask = |name: &str, argument: &str, answer: &str| {
         // Zone names and standalone months change between versions, and are not in the locale's description.
-        let unchecked_names = pattern.contains('z') && locale != Locale::US
-            || pattern.contains("LLL") && locale != Locale::US;
+        let has_zone_name = pattern.contains('z');
+        let unchecked_names =
+            (has_zone_name || pattern.contains("LLL") || pattern == "MMMM") && locale != Locale::US;
+        // The stated limit: other languages have their own `GMT-05:00`, and their own first `IST`.
+        if has_zone_name
+            && locale != Locale::US
+            && (zone_id == "Etc/GMT+5" || argument.contains("IST"))
+        {
+            return;
+        }
         let question =
             questions.add(&[&name, &pattern, &locale, &zone_id, &lenient, &argument], answer);
-        question.in_locale(locale).only_on(REFERENCE..=REFERENCE, unchecked_names);
+        question
+            .in_locale(locale)
+            .only_on(REFERENCE..=REFERENCE, unchecked_names)
+            .only_on(0..=REFERENCE, has_zone_name);
     };
     let mask = match DateMask::new(&pattern, locale, zone, lenient) {
         Ok(mask) => mask,
@@ -107,7 +119,12 @@ fn ask_about_mask(random: &mut Random, questions: &mut Questions) {
             if let Some(millis) = mask.parse_plain(text.as_bytes()) {
                 assert_eq!(parsed, Some((millis, text.len())), "{pattern} {text}");
             }
-            if !has_exponent(&text, locale) {
+            // The stated differences from Java.
+            let is_week_year_bc = pattern.contains('Y')
+                && parsed.is_some_and(|(millis, _)| Civil::at(millis, zone).year < 1);
+            let has_blank_before_gmt = format!(" {text}").to_uppercase().contains("  GMT")
+                || text.contains(" GMT") && !pattern.contains(" z");
+            if !has_exponent(&text, locale) && !is_week_year_bc && !has_blank_before_gmt {
                 ask(
                     "parse-date",
                     &text,

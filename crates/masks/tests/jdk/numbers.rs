@@ -133,6 +133,10 @@ pub fn ask(random: &mut Random, questions: &mut Questions) {
                 text.clone()
             });
         }
+        // Java lets an exponent overflow.
+        texts.retain(|text| {
+            text.split('E').skip(1).all(|rest| rest.chars().filter(|c| c.is_numeric()).count() < 9)
+        });
         for text in &texts {
             check_fast_paths(&mask, text);
             ask("parse-number", text, &describe(text, mask.parse(text)), &|_| {});

@@ -95,7 +95,7 @@ impl Questions {
             eprintln!(
                 "{} differences in {name}, such as:\n{}",
                 reports.len(),
-                reports[..reports.len().min(10)].join("\n")
+                reports[..reports.len().min(6)].join("\n")
             );
         }
         assert!(differences.is_empty(), "Java {version} answers differently");
@@ -109,12 +109,17 @@ fn run_java(input: String) -> String {
         .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "tests/java/Oracle.java"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .spawn()
         .expect("this test needs a JDK, version 17 or later, in JAVA_HOME or on the PATH");
     let mut stdin = child.stdin.take().unwrap();
     let writer = std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.success(), "the oracle failed");
+    assert!(
+        output.status.success(),
+        "the oracle failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     writer.join().unwrap().unwrap();
     String::from_utf8(output.stdout).unwrap()
 }

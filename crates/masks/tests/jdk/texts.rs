@@ -3,7 +3,7 @@
 use penstock_masks::java::{self, text_of};
 use penstock_masks::{Decimal, Locale, MaskError};
 
-use crate::oracle::{Questions, bits, exact_text, or_error};
+use crate::oracle::{Questions, REFERENCE, bits, exact_text, or_error};
 use crate::random::{Random, all_locales};
 
 /// From Java 19, a floating-point number prints with the fewest digits.
@@ -68,8 +68,10 @@ fn ask_about_numbers(random: &mut Random, questions: &mut Questions) {
 fn ask_about_dates(random: &mut Random, questions: &mut Questions) {
     let ((id, zone), millis, nanos_of_milli) =
         (random.zone(), random.instant(), random.pick(&[0, 0, 1, 450_000, 999_999]));
+    // Later versions have fewer short zone names.
     questions
-        .add(&[&"date-text", &id, &millis], text_of(|out| java::write_date(millis, zone, out)));
+        .add(&[&"date-text", &id, &millis], text_of(|out| java::write_date(millis, zone, out)))
+        .only_on(0..=REFERENCE, true);
     let text = text_of(|out| {
         java::write_timestamp(i128::from(millis) * 1_000_000 + nanos_of_milli, zone, out)
     });
