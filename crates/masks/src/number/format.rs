@@ -60,17 +60,18 @@ impl NumberMask {
         out: &mut Vec<u8>,
     ) -> Result<(), DecimalError> {
         value.with_digits(|digits| {
-            let point =
-                digits.len() as i64 - i64::from(value.scale()) + i64::from(self.pattern.shift);
-            let (mut short, mut long) = ([0; 40], Vec::new());
-            let copy = match short.get_mut(..digits.len()) {
+            // Multiplying for a per cent or per mille sign appends zeros.
+            let len = digits.len() + self.pattern.shift as usize;
+            let (mut short, mut long) = ([b'0'; 48], Vec::new());
+            let copy = match short.get_mut(..len) {
                 Some(copy) => copy,
                 None => {
-                    long.resize(digits.len(), 0);
+                    long.resize(len, b'0');
                     &mut long
                 }
             };
-            copy.copy_from_slice(digits);
+            copy[..digits.len()].copy_from_slice(digits);
+            let point = len as i64 - i64::from(value.scale());
             self.round_and_write(value.signum() < 0, copy, point, |_| Ordering::Equal, out)
         })
     }

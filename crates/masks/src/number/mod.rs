@@ -12,6 +12,10 @@ use pattern::Pattern;
 /// A compiled `DecimalFormat` pattern, such as `#,##0.00;(#,##0.00)`.
 ///
 /// The `format` methods fail only under [`Rounding::Unnecessary`], and then append nothing.
+///
+/// # Differences from Java
+///
+/// An exponent beyond 32 bits reads as infinity or zero; in Java it wraps around.
 #[derive(Clone, Debug)]
 pub struct NumberMask {
     pattern: Pattern,

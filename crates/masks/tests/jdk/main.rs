@@ -4,6 +4,8 @@
 //! what it is known to answer differently: each `only_on` and `in_locale` states such a rule.
 //! `MASKS_SEED` picks other questions.
 
+#![cfg(test)]
+
 mod dates;
 mod decimals;
 mod numbers;
