@@ -1,1 +1,15 @@
 //! Cuts a dataflow into stages and runs them.
+
+mod edge;
+mod embedded;
+mod error_limit;
+mod explain;
+mod layout;
+mod queue;
+mod stage;
+mod start;
+mod station;
+
+pub use embedded::Embedded;
+pub use explain::{explain_dot, explain_text};
+pub use layout::{Edge, Feed, Layout};

@@ -1,1 +1,31 @@
-fn main() {}
+//! The command line, and the one place where penstock's parts are wired together.
+
+mod commands;
+mod exit;
+mod options;
+mod session;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Runs Apache Hop pipelines and workflows unchanged, fast and without a JVM.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let arguments = std::env::args_os().map(options::respell_hop_flag);
+    let exit = Arguments::parse_from(arguments).command.execute().unwrap_or_else(|refusal| {
+        terminal::say(&refusal);
+        exit::Exit::Refused
+    });
+    exit.into()
+}

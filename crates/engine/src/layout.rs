@@ -1,0 +1,141 @@
+//! Cuts a dataflow into stages: a head that yields splits, and the kernels fused behind it.
+
+use penstock_core::{Dataflow, Input, Node, NodeId, Port, Task};
+
+/// Carries rows, or only the news that a stage has finished, from one stage to another.
+#[derive(Debug)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    /// Ports of the sending stage, whose rows rejoin.
+    pub ports: Vec<Port>,
+    pub unused: Vec<usize>,
+    /// A full edge makes its sender wait, unless that could deadlock; then it spills.
+    pub spills: bool,
+}
+
+/// How a node gets one of its inputs.
+#[derive(Debug)]
+pub enum Feed {
+    /// Straight from the ports that the input names, which are in the node's stage.
+    Fused,
+    /// From these edges, one after another.
+    Edges(Vec<usize>),
+}
+
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// The nodes of each stage, in the dataflow's order.
+    pub stages: Vec<Vec<NodeId>>,
+    pub stage_of: Vec<usize>,
+    pub edges: Vec<Edge>,
+    /// For each node, one for each input.
+    pub feeds: Vec<Vec<Feed>>,
+    /// For each stage, the edges that must end before it starts.
+    pub gates: Vec<Vec<usize>>,
+}
+
+impl Layout {
+    pub fn new(dataflow: &Dataflow) -> Self {
+        let mut layout = Self::default();
+        for (id, node) in dataflow.nodes.iter().enumerate() {
+            layout.place(id, node);
+        }
+        layout.mark_spilling_edges();
+        layout
+    }
+
+    fn place(&mut self, id: NodeId, node: &Node) {
+        let fused = self.stage_to_fuse_into(node);
+        let stage = fused.unwrap_or_else(|| {
+            self.stages.push(Vec::new());
+            self.gates.push(Vec::new());
+            self.stages.len() - 1
+        });
+        self.stages[stage].push(id);
+        self.stage_of.push(stage);
+        let feed = |(slot, input)| match fused {
+            Some(_) if slot == 0 => Feed::Fused,
+            _ => Feed::Edges(self.connect(input, stage)),
+        };
+        let feeds = node.inputs.iter().enumerate().map(feed).collect();
+        self.feeds.push(feeds);
+        for &awaited in &node.after {
+            let gate = self.add_edge(self.stage_of[awaited], stage, Vec::new());
+            self.gates[stage].push(gate);
+        }
+    }
+
+    fn stage_to_fuse_into(&self, node: &Node) -> Option<usize> {
+        if !matches!(node.task, Task::Kernel(_) | Task::Lookup(_)) || !node.after.is_empty() {
+            return None;
+        }
+        let (main, sides) = node.inputs.split_first()?;
+        let stage = self.stage_of[main.from.first()?.node];
+        if main.from.iter().any(|port| self.stage_of[port.node] != stage) {
+            return None;
+        }
+        // A stage cannot wait for a lookup table that is made from its own rows.
+        let mut tables = sides.iter().flat_map(|side| &side.from).peekable();
+        if tables.peek().is_some() {
+            let later = self.reach(stage, |_, edge| vec![(edge.from, edge.to)]);
+            if tables.any(|port| later[self.stage_of[port.node]]) {
+                return None;
+            }
+        }
+        Some(stage)
+    }
+
+    /// One edge from each stage that `input` reads, in the order of its first port.
+    fn connect(&mut self, input: &Input, to: usize) -> Vec<usize> {
+        let mut edges: Vec<usize> = Vec::new();
+        for &port in &input.from {
+            let from = self.stage_of[port.node];
+            let known = edges.iter().copied().find(|&edge| self.edges[edge].from == from);
+            let edge = known.unwrap_or_else(|| self.add_edge(from, to, input.unused.clone()));
+            edges.extend(known.is_none().then_some(edge));
+            self.edges[edge].ports.push(port);
+        }
+        edges
+    }
+
+    fn add_edge(&mut self, from: usize, to: usize, unused: Vec<usize>) -> usize {
+        self.edges.push(Edge { from, to, ports: Vec::new(), unused, spills: false });
+        self.edges.len() - 1
+    }
+
+    /// Stages can only wait for each other in a circle if one of them sends on two edges of that
+    /// circle. So it is enough to let those edges spill on which a stream forks to meet again.
+    fn mark_spilling_edges(&mut self) {
+        let mut sends = vec![0; self.stages.len()];
+        self.edges.iter().for_each(|edge| sends[edge.from] += 1);
+        for index in 0..self.edges.len() {
+            let Edge { from, to, .. } = self.edges[index];
+            let either_way = |other, edge: &Edge| match other == index {
+                true => Vec::new(),
+                false => vec![(edge.from, edge.to), (edge.to, edge.from)],
+            };
+            self.edges[index].spills = sends[from] > 1 && self.reach(from, either_way)[to];
+        }
+    }
+
+    /// Which stages can be reached from `start`, itself included, by the steps that each edge allows.
+    fn reach(
+        &self,
+        start: usize,
+        steps: impl Fn(usize, &Edge) -> Vec<(usize, usize)>,
+    ) -> Vec<bool> {
+        let mut next = vec![Vec::new(); self.stages.len()];
+        for (from, to) in self.edges.iter().enumerate().flat_map(|(i, edge)| steps(i, edge)) {
+            next[from].push(to);
+        }
+        let mut reached = vec![false; self.stages.len()];
+        let mut pending = vec![start];
+        while let Some(stage) = pending.pop() {
+            if !std::mem::replace(&mut reached[stage], true) {
+                pending.extend(&next[stage]);
+            }
+        }
+        reached
+    }
+}

@@ -1,0 +1,106 @@
+//! A node inside a running stage: calls it, and keeps its counters and its turns.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use penstock_core::{
+    Batch, Batches, ERROR_PORT, Error, MAIN_PORT, Node, NodeContext, Output, Result, Run,
+    Turnstile, time_busy,
+};
+
+use crate::error_limit::ErrorBudget;
+
+/// At most one batch for each port.
+pub type Ports = Vec<(usize, Batch)>;
+
+pub struct Station {
+    pub cx: NodeContext,
+    /// False for a node that only assists its owner, whose rows would count twice.
+    counts_rows: bool,
+    fan_out: usize,
+    has_error_hop: bool,
+    turnstile: Arc<Turnstile>,
+    budget: Option<ErrorBudget>,
+}
+
+impl Station {
+    pub fn new(node: &Node, has_error_hop: bool, run: &Arc<Run>) -> Self {
+        if node.role.is_none() {
+            node.owner.counters.init.add(1);
+        }
+        Self {
+            cx: NodeContext::new(run.clone(), node.owner.clone()),
+            counts_rows: node.role.is_none(),
+            fan_out: node.fan_out as usize,
+            has_error_hop,
+            turnstile: Arc::default(),
+            budget: node.error_limit.map(ErrorBudget::new),
+        }
+    }
+
+    /// Counts the rows of an input as they are read.
+    pub fn counted(&self, batches: Batches) -> Batches {
+        let (cx, counts_rows) = (self.cx.clone(), self.counts_rows);
+        Box::new(batches.inspect(move |batch| match batch {
+            Ok(batch) if counts_rows => cx.counters().read.add(batch.len()),
+            _ => {}
+        }))
+    }
+
+    /// Lets `work` yield the rows of split `sequence`. `read` is the size of a kernel's input.
+    pub fn call(
+        &self,
+        sequence: u64,
+        read: Option<usize>,
+        is_ordered: bool,
+        work: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<Ports> {
+        let counters = self.cx.counters();
+        if self.counts_rows {
+            counters.read.add(read.unwrap_or(0));
+        }
+        let turnstile = is_ordered.then_some(&self.turnstile);
+        let mut out = Output::new(&self.cx, sequence, turnstile, self.has_error_hop);
+        guarded(&self.cx, || work(&mut out))?;
+        let yielded = out.into_yield();
+        for (port, batch) in yielded.batches.iter().filter(|_| self.counts_rows) {
+            match *port {
+                MAIN_PORT => counters.written.add(batch.len() * self.fan_out),
+                ERROR_PORT => counters.rejected.add(batch.len()),
+                _ => counters.written.add(batch.len()),
+            }
+        }
+        if let Some(budget) = &self.budget {
+            let len = read.unwrap_or_else(|| yielded.batches.iter().map(|(_, b)| b.len()).sum());
+            budget.spend(sequence, len, &yielded.rejected)?;
+        }
+        join_by_port(yielded.batches)
+    }
+
+    /// Lets the splits after `sequence` go on.
+    pub fn pass(&self, sequence: u64) {
+        self.turnstile.pass(sequence);
+        if let Some(budget) = &self.budget {
+            budget.turnstile.pass(sequence);
+        }
+    }
+}
+
+/// Times a call into a node, and turns a panic into an error so that no other thread hangs.
+pub fn guarded<T>(cx: &NodeContext, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (result, busy) = time_busy(|| catch_unwind(AssertUnwindSafe(work)));
+    cx.counters().busy_micros.add(busy.as_micros() as usize);
+    result.unwrap_or_else(|_| Err(Error::internal("the transform crashed")))
+}
+
+pub fn join_by_port(mut batches: Vec<(usize, Batch)>) -> Result<Ports> {
+    if batches.len() < 2 {
+        return Ok(batches);
+    }
+    batches.sort_by_key(|(port, _)| *port);
+    let join = |run: &[(usize, Batch)]| {
+        let parts: Vec<Batch> = run.iter().map(|(_, batch)| batch.clone()).collect();
+        Ok((run[0].0, Batch::concat(&parts)?))
+    };
+    batches.chunk_by(|a, b| a.0 == b.0).map(join).collect()
+}

@@ -1,0 +1,98 @@
+//! Where pipelines and workflows are loaded, planned and run from.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use penstock_core::{Caller, Result, Run, Runner};
+use penstock_hop_model::{Project, Variables, WorkflowFile};
+
+use crate::{Execution, Inspection, Outcome, Pipeline, PlanContext, Registry, Scope, Step};
+
+/// Runs workflows for the transforms that call one.
+pub trait Workflows: Send + Sync {
+    /// A workflow that fails is an [`Outcome`]; an error is a refusal or a cancelled run.
+    fn run(
+        &self,
+        host: &Arc<Host>,
+        file: &Arc<WorkflowFile>,
+        launch: Launch,
+        run: &Arc<Run>,
+    ) -> Result<Outcome>;
+
+    /// What is wrong with the workflow's own actions, and which files they call.
+    fn inspect(&self, host: &Arc<Host>, file: &Arc<WorkflowFile>, launch: Launch) -> Inspection;
+}
+
+pub struct Host {
+    pub project: Project,
+    pub registry: Registry,
+    pub runner: Arc<dyn Runner>,
+    pub workflows: Arc<dyn Workflows>,
+    pipelines: Mutex<HashMap<PathBuf, Arc<Pipeline>>>,
+}
+
+impl Host {
+    pub fn new(
+        project: Project,
+        registry: Registry,
+        runner: Arc<dyn Runner>,
+        workflows: Arc<dyn Workflows>,
+    ) -> Arc<Self> {
+        Arc::new(Self { project, registry, runner, workflows, pipelines: Mutex::default() })
+    }
+
+    /// Parses a file only once, for as long as it does not change.
+    pub fn pipeline(&self, path: &Path) -> Result<Arc<Pipeline>> {
+        let file = self.project.pipeline(path)?;
+        let mut pipelines = self.pipelines.lock();
+        if let Some(known) = pipelines.get(path).filter(|p| Arc::ptr_eq(&p.file, &file)) {
+            return Ok(known.clone());
+        }
+        let pipeline = Arc::new(Pipeline::new(file, &self.registry));
+        pipelines.insert(path.to_owned(), pipeline.clone());
+        Ok(pipeline)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Run,
+    /// The plan is only looked at.
+    Check,
+    /// Only what leads to the taps runs, and nothing that has effects.
+    Preview,
+}
+
+/// Plans in a transform's place.
+pub type Override = Arc<dyn Fn(&PlanContext) -> Result<Step> + Send + Sync>;
+
+/// How a pipeline or a workflow is started.
+#[derive(Clone, Default)]
+pub struct Launch {
+    /// With the parameters already applied. The file's own `Internal.*` are added to them.
+    pub variables: Variables,
+    pub parent: Option<Arc<Scope>>,
+    pub previous: Outcome,
+    /// `None` is the project's default.
+    pub run_configuration: Option<String>,
+    pub purpose: Purpose,
+    /// For a workflow: the action to start at, in place of Start.
+    pub start_action: Option<String>,
+    /// Transforms to replace, by name. A replacement runs as one copy, with no side or target.
+    pub replacements: Vec<(String, Override)>,
+    /// Further readers of all the rows that the named transforms write, but for error rows.
+    pub taps: Vec<(String, Override)>,
+    /// For a [`Step::embedded`]: the transforms that it runs inside, innermost first.
+    pub callers: Vec<Caller>,
+    /// For a [`Step::embedded`]: the execution whose result rows and files it adds to.
+    pub embedded_in: Option<Arc<Execution>>,
+}
+
+impl Launch {
+    pub fn new(variables: Variables) -> Self {
+        Self { variables, ..Self::default() }
+    }
+}

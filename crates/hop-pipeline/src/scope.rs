@@ -1,0 +1,44 @@
+//! The variables of the pipelines and workflows that are running, as Set Variables changes them.
+
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use penstock_hop_model::Variables;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    Pipeline,
+    Workflow,
+}
+
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub name: String,
+    pub parent: Option<Arc<Scope>>,
+    variables: RwLock<Variables>,
+}
+
+impl Scope {
+    pub fn new(
+        kind: ScopeKind,
+        name: &str,
+        parent: Option<Arc<Scope>>,
+        variables: Variables,
+    ) -> Arc<Self> {
+        Arc::new(Self { kind, name: name.to_owned(), parent, variables: RwLock::new(variables) })
+    }
+
+    /// As they are now.
+    pub fn variables(&self) -> Variables {
+        self.variables.read().clone()
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut Variables)) {
+        change(&mut self.variables.write());
+    }
+
+    /// This scope, and then each one that called it.
+    pub fn chain(&self) -> impl Iterator<Item = &Scope> {
+        std::iter::successors(Some(self), |scope| scope.parent.as_deref())
+    }
+}

@@ -1,0 +1,117 @@
+//! `penstock check`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use penstock_core::{Code, Error, Result};
+use penstock_hop_pipeline::{is_workflow, survey};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::exit::Exit;
+use crate::options::ProjectFlags;
+use crate::{session, terminal};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  penstock check
+  penstock check orders.hpl -e prod --format json")]
+pub struct CheckCommand {
+    /// A pipeline, a workflow, or a folder of them [default: the project]
+    path: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    project: ProjectFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Serialize)]
+struct Report {
+    version: u32,
+    files: Vec<FileReport>,
+}
+
+#[derive(Serialize)]
+struct FileReport {
+    path: PathBuf,
+    /// A missing data file does not count against it: an earlier step may make the file.
+    can_run: bool,
+    problems: Vec<Error>,
+}
+
+impl CheckCommand {
+    pub fn execute(self) -> Result<Exit> {
+        let host = session::open_host(&self.project, self.path.as_deref())?;
+        let root = match &self.path {
+            Some(path) => session::locate(&host, path)?,
+            None => host.project.home().to_owned(),
+        };
+        let parameters = self.project.parameters()?;
+        let check = |path: PathBuf| {
+            let problems =
+                survey(&host, &path, session::launch(&host, &self.project, &[])?, &parameters);
+            let can_run = problems.iter().all(|p| p.is_warning() || p.code == Code::MissingFile);
+            Ok(FileReport { path, can_run, problems })
+        };
+        let files = hop_files(&root)?.into_iter().map(check).collect::<Result<Vec<_>>>()?;
+        let is_clean = files.iter().flat_map(|file| &file.problems).all(Error::is_warning);
+        match self.format {
+            Format::Text => describe(&files),
+            Format::Json => {
+                let json = serde_json::to_string_pretty(&Report { version: 1, files });
+                terminal::print(&(json.map_err(Error::internal)? + "\n"))
+            }
+        }?;
+        Ok(if is_clean { Exit::Success } else { Exit::Refused })
+    }
+}
+
+fn hop_files(root: &Path) -> Result<Vec<PathBuf>> {
+    if root.is_file() {
+        return Ok(vec![root.to_owned()]);
+    }
+    let is_pipeline = |path: &Path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("hpl"));
+    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
+    let mut files = Vec::new();
+    for entry in entries {
+        let path = entry.map_err(|cause| Error::io("list", root, cause.into()))?.into_path();
+        files.extend((is_pipeline(&path) || is_workflow(&path)).then_some(path));
+    }
+    match files.is_empty() {
+        true => Err(Error::invalid(format!("{} holds no .hpl or .hwf file", root.display()))),
+        false => Ok(files),
+    }
+}
+
+fn describe(files: &[FileReport]) -> Result<()> {
+    let mut problems: Vec<&Error> = files.iter().flat_map(|file| &file.problems).collect();
+    // A file that others call shows its problems to each of them; say each once, most directly.
+    let mut seen = std::collections::HashSet::new();
+    problems.sort_by_key(|problem| problem.callers.len());
+    problems.retain(|p| seen.insert((p.position.as_ref().map(ToString::to_string), &p.message)));
+    problems.iter().for_each(terminal::say);
+
+    let warnings = problems.iter().filter(|problem| problem.is_warning()).count();
+    let mut summary = Vec::new();
+    for (noun, workflows) in [("pipeline", false), ("workflow", true)] {
+        let of_kind = || files.iter().filter(|file| is_workflow(&file.path) == workflows);
+        let (total, can_run) = (of_kind().count(), of_kind().filter(|file| file.can_run).count());
+        summary.extend((total > 0).then(|| format!("{can_run} of {}", counted(total, noun))));
+    }
+    let (errors, warnings) =
+        (counted(problems.len() - warnings, "error"), counted(warnings, "warning"));
+    terminal::print(&format!("{} can run; {errors}, {warnings}\n", summary.join(" and ")))
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

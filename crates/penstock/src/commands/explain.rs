@@ -1,0 +1,46 @@
+//! `penstock explain`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use penstock_core::Result;
+use penstock_engine::{explain_dot, explain_text};
+use penstock_hop_pipeline::{Launch, Purpose};
+
+use crate::exit::Exit;
+use crate::options::ProjectFlags;
+use crate::{session, terminal};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  penstock explain orders.hpl
+  penstock explain orders.hpl --format dot | dot -Tsvg > orders.svg")]
+pub struct ExplainCommand {
+    /// The pipeline
+    path: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    project: ProjectFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    /// For Graphviz
+    Dot,
+}
+
+impl ExplainCommand {
+    pub fn execute(self) -> Result<Exit> {
+        let adapt = |launch| Launch { purpose: Purpose::Check, ..launch };
+        let plan = session::plan(&self.project, &self.path, adapt)?;
+        plan.problems.iter().for_each(terminal::say);
+        terminal::print(&match self.format {
+            Format::Text => explain_text(&plan.dataflow),
+            Format::Dot => explain_dot(&plan.dataflow),
+        })?;
+        Ok(Exit::Success)
+    }
+}

@@ -1,0 +1,39 @@
+//! One module for each command.
+
+mod check;
+mod explain;
+mod init;
+mod preview;
+mod run;
+
+use clap::Subcommand;
+use penstock_core::Result;
+
+use crate::exit::Exit;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a pipeline (.hpl) or a workflow (.hwf)
+    Run(run::RunCommand),
+    /// List every problem in a file or a project, and write nothing
+    Check(check::CheckCommand),
+    /// Print the first rows at a transform, and write nothing
+    Preview(preview::PreviewCommand),
+    /// Show how a pipeline is cut into stages
+    Explain(explain::ExplainCommand),
+    /// Write a starter project
+    Init(init::InitCommand),
+}
+
+impl Command {
+    /// An error means that nothing ran.
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Run(command) => command.execute(),
+            Self::Check(command) => command.execute(),
+            Self::Preview(command) => command.execute(),
+            Self::Explain(command) => command.execute(),
+            Self::Init(command) => command.execute(),
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! `penstock preview`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{Args, ValueEnum};
+use parking_lot::Mutex;
+use penstock_core::{Batch, Error, Output, Result, Stateful, Task};
+use penstock_hop_pipeline::{Column, Launch, Override, PlanContext, Purpose, Step};
+use penstock_hop_values::{Schema, ValueType, strings};
+
+use crate::exit::Exit;
+use crate::options::{EngineFlags, ProjectFlags};
+use crate::{session, terminal};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  penstock preview orders.hpl --at 'add revenue'
+  penstock preview orders.hpl --at totals --rows 1000 --format csv")]
+pub struct PreviewCommand {
+    /// The pipeline
+    path: PathBuf,
+    /// The transform whose rows to show
+    #[arg(long, value_name = "TRANSFORM")]
+    at: String,
+    /// The most rows to show
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
+    rows: usize,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Csv,
+    /// One object a line, with each value as text
+    Json,
+}
+
+/// Each value as Hop would write it.
+type Row = Vec<Option<String>>;
+
+impl PreviewCommand {
+    pub fn execute(self) -> Result<Exit> {
+        let rows: Arc<Mutex<Vec<Row>>> = Arc::default();
+        let taps = vec![(self.at.clone(), tap(rows.clone(), self.rows))];
+        let adapt = |launch| Launch { purpose: Purpose::Preview, taps, ..launch };
+        let plan = session::plan(&self.project, &self.path, adapt)?;
+        if plan.refusals().inspect(terminal::say).count() > 0 {
+            return Ok(Exit::Refused);
+        }
+        let schema = plan.schema_of(&self.at).cloned().unwrap_or_default();
+        let (run, terminal) = session::start_run(&self.engine)?;
+        let owners = plan.dataflow.owners();
+        if let Some(error) = terminal.watching(&self.at, &owners, || plan.run(&run)).error {
+            run.report(&error);
+            return Ok(Exit::after(&error));
+        }
+        let rows = std::mem::take(&mut *rows.lock());
+        terminal::print(&match self.format {
+            Format::Table => as_table(&schema, rows),
+            Format::Csv => as_csv(&schema, rows).map_err(Error::internal)?,
+            Format::Json => as_json(&schema, rows),
+        })?;
+        Ok(Exit::Success)
+    }
+}
+
+fn tap(rows: Arc<Mutex<Vec<Row>>>, wanted: usize) -> Override {
+    Arc::new(move |cx: &PlanContext| {
+        let as_text = |column: Column| column.as_type(cx.rules(), ValueType::String);
+        let columns = cx.main().columns()?.into_iter().map(as_text).collect::<Result<_>>()?;
+        let sampler = Sampler { columns, rows: rows.clone(), wanted };
+        Ok(Step::new(Schema::default(), Task::stateful(sampler)))
+    })
+}
+
+struct Sampler {
+    columns: Vec<Column>,
+    rows: Arc<Mutex<Vec<Row>>>,
+    wanted: usize,
+}
+
+impl Stateful for Sampler {
+    fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
+        let mut rows = self.rows.lock();
+        let first = rows.len();
+        let batch = batch.slice(0, batch.len().min(self.wanted - first));
+        rows.resize(first + batch.len(), Row::new());
+        for column in &self.columns {
+            let texts = column.values(&batch)?;
+            for (row, text) in rows[first..].iter_mut().zip(strings(&texts)?) {
+                row.push(text.map(str::to_owned));
+            }
+        }
+        if rows.len() == self.wanted {
+            out.cx().run().stop();
+        }
+        Ok(())
+    }
+}
+
+fn as_table(schema: &Schema, rows: Vec<Row>) -> String {
+    let cell = |text: Option<String>| match text {
+        Some(text) if text.contains(char::is_control) => text.escape_debug().to_string(),
+        text => text.unwrap_or_else(|| "<null>".to_owned()),
+    };
+    let mut lines: Vec<Vec<String>> = vec![
+        schema.iter().map(|field| field.name.clone()).collect(),
+        schema.iter().map(|field| field.kind.to_string()).collect(),
+    ];
+    lines.extend(rows.into_iter().map(|row| row.into_iter().map(cell).collect()));
+    let numeric = [ValueType::Integer, ValueType::Number, ValueType::BigNumber];
+    terminal::table(lines, |column| numeric.contains(&schema[column].kind)) + "\n"
+}
+
+fn as_csv(schema: &Schema, rows: Vec<Row>) -> csv::Result<String> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(schema.iter().map(|field| &field.name))?;
+    for row in rows {
+        writer.write_record(row.into_iter().map(Option::unwrap_or_default))?;
+    }
+    writer.flush()?;
+    Ok(String::from_utf8_lossy(writer.get_ref()).into_owned())
+}
+
+fn as_json(schema: &Schema, rows: Vec<Row>) -> String {
+    let line = |row: Row| {
+        let names = schema.iter().map(|field| field.name.clone());
+        format!("{}\n", serde_json::Value::from_iter(names.zip(row)))
+    };
+    rows.into_iter().map(line).collect()
+}

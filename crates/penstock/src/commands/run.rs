@@ -1,0 +1,120 @@
+//! `penstock run`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use clap::Args;
+use penstock_core::{Code, Error, LogLevel, Owner, Result, Run};
+use penstock_hop_pipeline::{Call, Host, Launch, Plan, Purpose, is_workflow, survey_calls};
+
+use crate::exit::Exit;
+use crate::options::{EngineFlags, ProjectFlags};
+use crate::session;
+use crate::terminal::{self, counter_table, metrics_json};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  penstock run orders.hpl
+  penstock run nightly.hwf -e prod -p DAY=2026-03-01 --memory 4GB")]
+pub struct RunCommand {
+    /// The pipeline or workflow
+    #[arg(required_unless_present = "file")]
+    path: Option<PathBuf>,
+    /// The same as PATH
+    #[arg(short, long, conflicts_with = "path")]
+    file: Option<PathBuf>,
+    /// Start a workflow at this action
+    #[arg(short = 'a', long = "startaction", value_name = "NAME")]
+    start_action: Option<String>,
+    /// Start even if a called file holds what is not implemented, and fail only if the run gets
+    /// there (also -au)
+    #[arg(long)]
+    allow_unsupported: bool,
+    /// Write the outcome and the counters to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    metrics: Option<PathBuf>,
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+/// A file that has been looked over, and can be started.
+struct Job {
+    name: String,
+    refusals: Vec<Error>,
+    calls: Vec<Call>,
+    owners: Vec<Arc<Owner>>,
+    start: Box<dyn FnOnce(&Arc<Run>) -> Result<()>>,
+}
+
+impl RunCommand {
+    pub fn execute(self) -> Result<Exit> {
+        let started = Instant::now();
+        let path = self.path.as_ref().or(self.file.as_ref()).cloned().unwrap_or_default();
+        let host = session::open_host(&self.project, Some(&path))?;
+        let path = session::locate(&host, &path)?;
+        let Job { name, mut refusals, calls, owners, start } = match is_workflow(&path) {
+            true => self.workflow_job(&host, &path)?,
+            false => self.pipeline_job(&host, &path)?,
+        };
+        if !self.allow_unsupported {
+            let called = survey_calls(&host, &path, calls);
+            refusals.extend(called.into_iter().filter(|problem| problem.code == Code::Unsupported));
+        }
+        if !refusals.is_empty() {
+            refusals.iter().for_each(terminal::say);
+            return Ok(Exit::Refused);
+        }
+
+        let (run, terminal) = session::start_run(&self.engine)?;
+        let error = terminal.watching(&name, &owners, || start(&run)).err();
+        let elapsed = started.elapsed();
+        if run.logs(LogLevel::Basic) && !owners.is_empty() {
+            terminal.show(&counter_table(&owners));
+        }
+        match &error {
+            Some(error) => run.report(error),
+            None => run.log(LogLevel::Minimal, &name, &format!("finished in {elapsed:.2?}")),
+        }
+        if let Some(path) = &self.metrics {
+            let json = metrics_json(&name, elapsed, error.as_ref(), &owners);
+            std::fs::write(path, json.map_err(Error::internal)? + "\n")
+                .map_err(|cause| Error::io("write", path, cause))?;
+        }
+        Ok(error.as_ref().map_or(Exit::Success, Exit::after))
+    }
+
+    fn pipeline_job(&self, host: &Arc<Host>, path: &Path) -> Result<Job> {
+        let pipeline = host.pipeline(path)?;
+        let launch = session::launch(host, &self.project, &pipeline.file.parameters)?;
+        let plan = Plan::new(host, &pipeline, launch)?;
+        Ok(Job {
+            name: pipeline.file.name.clone(),
+            refusals: plan.refusals().cloned().collect(),
+            calls: plan.calls.clone(),
+            owners: plan.dataflow.owners(),
+            start: Box::new(|run| plan.run(run).error.map_or(Ok(()), Err)),
+        })
+    }
+
+    fn workflow_job(&self, host: &Arc<Host>, path: &Path) -> Result<Job> {
+        let file = host.project.workflow(path)?;
+        let launch = Launch {
+            start_action: self.start_action.clone(),
+            ..session::launch(host, &self.project, &file.parameters)?
+        };
+        let for_check = Launch { purpose: Purpose::Check, ..launch.clone() };
+        let mut inspection = host.workflows.inspect(host, &file, for_check);
+        // Any other problem fails its action, which the workflow may well expect.
+        inspection.problems.retain(|p| p.code == Code::Unsupported && !self.allow_unsupported);
+        let (host, name) = (host.clone(), file.name.clone());
+        let start = move |run: &Arc<Run>| match host.workflows.run(&host, &file, launch, run)? {
+            outcome if outcome.success => Ok(()),
+            _ => Err(Error::failed(format!("the workflow {} failed", file.name))),
+        };
+        let (refusals, calls) = (inspection.problems, inspection.calls);
+        Ok(Job { name, refusals, calls, owners: Vec::new(), start: Box::new(start) })
+    }
+}

@@ -1,0 +1,104 @@
+//! Wires a project, the transforms and the engine together for one command.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use penstock_core::{Code, Error, Resources, Result, Run};
+use penstock_engine::Embedded;
+use penstock_hop_model::{Parameter, Project, ProjectOptions, activate_parameters, local_path};
+use penstock_hop_pipeline::{Host, Launch, Plan, Registry};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+use crate::exit::Exit;
+use crate::options::{EngineFlags, ProjectFlags};
+use crate::terminal::{self, Terminal};
+
+pub fn registry() -> Registry {
+    let families = [
+        penstock_transforms_calculator::transforms(),
+        penstock_transforms_compose::transforms(),
+        penstock_transforms_fields::transforms(),
+        penstock_transforms_files::transforms(),
+        penstock_transforms_flow::transforms(),
+        penstock_transforms_groups::transforms(),
+        penstock_transforms_joins::transforms(),
+        penstock_transforms_script::transforms(),
+        penstock_transforms_strings::transforms(),
+    ];
+    Registry::new(families.concat())
+}
+
+/// Opens the project that `flags` name, or else the one around `target`.
+pub fn open_host(flags: &ProjectFlags, target: Option<&Path>) -> Result<Arc<Host>> {
+    let project = Project::open(&ProjectOptions {
+        target: target.map(Path::to_owned),
+        project: flags.project.clone(),
+        environment: flags.environment.clone(),
+        properties: flags.system_properties()?,
+    })?;
+    project.warnings().iter().for_each(terminal::say);
+    let workflows = Arc::new(penstock_hop_workflow::WorkflowEngine::default());
+    Ok(Host::new(project, registry(), Arc::new(Embedded), workflows))
+}
+
+/// A path as the user gave it: it may hold variables, and be relative to the project's home.
+pub fn locate(host: &Host, path: &Path) -> Result<PathBuf> {
+    if path.exists() {
+        return Ok(path.to_owned());
+    }
+    let resolved = local_path(&host.project.variables().resolve(&path.to_string_lossy()))?;
+    let candidates = [resolved.clone(), host.project.home().join(path)];
+    let missing =
+        || Error::new(Code::MissingFile, format!("{} does not exist", resolved.display()));
+    candidates.into_iter().find(|path| path.exists()).ok_or_else(missing)
+}
+
+/// Plans the pipeline at `path`, for the commands that take no workflow.
+pub fn plan(
+    flags: &ProjectFlags,
+    path: &Path,
+    adapt: impl FnOnce(Launch) -> Launch,
+) -> Result<Plan> {
+    let host = open_host(flags, Some(path))?;
+    let pipeline = host.pipeline(&locate(&host, path)?)?;
+    Plan::new(&host, &pipeline, adapt(launch(&host, flags, &pipeline.file.parameters)?))
+}
+
+/// How the file that the user named is started.
+pub fn launch(host: &Host, flags: &ProjectFlags, declared: &[Parameter]) -> Result<Launch> {
+    let mut variables = host.project.variables().clone();
+    activate_parameters(declared, &flags.parameters()?, &mut variables);
+    Ok(Launch { run_configuration: flags.run_configuration.clone(), ..Launch::new(variables) })
+}
+
+/// The run that all others of this command descend from. Ctrl-C cancels it.
+pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
+    let terminal = Arc::new(Terminal::new(flags.logfile.as_deref())?);
+    let threads = flags.threads.or_else(|| std::thread::available_parallelism().ok());
+    let memory = flags.memory.map_or_else(default_memory, Ok)?;
+    let resources = Resources::new(threads.map_or(1, usize::from), memory, terminal.clone());
+    for signal in [SIGINT, SIGTERM] {
+        let flag = &resources.interrupted;
+        // A second signal does not wait for the run to tidy up.
+        signal_hook::flag::register_conditional_shutdown(
+            signal,
+            Exit::Interrupted as i32,
+            flag.clone(),
+        )
+        .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
+        .map_err(Error::internal)?;
+    }
+    Ok((Run::new(resources, flags.level), terminal))
+}
+
+/// Half of the machine's memory or, within a container, of its limit.
+fn default_memory() -> Result<usize> {
+    let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(ram).map_err(|cause| {
+        Error::invalid(format!("cannot tell how much memory there is: {cause}"))
+            .hint("give --memory")
+    })?;
+    let limits = system.cgroup_limits();
+    Ok(limits.map_or(system.total_memory(), |limits| limits.total_memory) as usize / 2)
+}
