@@ -1,0 +1,155 @@
+//! Cuts a file into chunks at the ends of records.
+
+use std::sync::Arc;
+
+use arrow::buffer::Buffer;
+use penstock_core::{Error, Position, Result};
+
+use super::chunk::{Chunk, Found, Record};
+use super::decode::TextStream;
+use super::{Dialect, bitmap, scan};
+use crate::charset::Charset;
+use crate::compression::Reader;
+
+/// The longest record that is sure to be read.
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
+
+/// The chunks of one file. Blank lines are records too.
+pub struct Chunks {
+    stream: TextStream,
+    file: Arc<str>,
+    dialect: Dialect,
+    chunk_bytes: usize,
+    /// Whether the first record has yet to limit the dialect's `min_fields`.
+    awaits_header: bool,
+    /// The start of a record that the last chunk did not complete.
+    rest: Vec<u8>,
+    line: u64,
+    offset: u64,
+    has_ended: bool,
+}
+
+impl Chunks {
+    /// A byte order mark overrides `charset`. `file` is the name for messages.
+    pub fn new(reader: Reader, file: Arc<str>, charset: Charset, dialect: Dialect) -> Self {
+        Self {
+            stream: TextStream::new(reader, charset),
+            file,
+            dialect,
+            chunk_bytes: 512 << 10,
+            awaits_header: false,
+            rest: Vec::new(),
+            line: 1,
+            offset: 0,
+            has_ended: false,
+        }
+    }
+
+    /// How much to read at a time.
+    pub fn with_chunk_bytes(self, chunk_bytes: usize) -> Self {
+        Self { chunk_bytes, ..self }
+    }
+
+    /// Says whether the first line is a header. No record needs more fields than a header has.
+    pub fn with_header(self, has_header: bool) -> Self {
+        Self { awaits_header: has_header, ..self }
+    }
+
+    /// Whether the file starts like UTF-8, though it is read as another charset.
+    pub fn resembles_utf8(&self) -> bool {
+        self.stream.resembles_utf8
+    }
+
+    fn read_chunk(&mut self) -> Result<Chunk> {
+        let mut text = Vec::with_capacity(self.rest.len() + self.chunk_bytes);
+        text.append(&mut self.rest);
+        let mut found = loop {
+            // Doubling keeps the time for a long record linear.
+            let length = self.chunk_bytes.max(text.len().min(MAX_RECORD_BYTES / 4));
+            let read = self.stream.read(length, &mut text);
+            self.has_ended = read.map_err(|cause| Error::io("read", &*self.file, cause))?;
+            let found = self.find_records(&text);
+            if self.has_ended || !found.records.is_empty() {
+                break found;
+            } else if text.len() > MAX_RECORD_BYTES {
+                return Err(self.too_long(&text));
+            }
+        };
+        if !self.has_ended {
+            self.rest.extend_from_slice(&text[found.length..]);
+            text.truncate(found.length);
+        } else if found.length < text.len() {
+            found.records.push(self.last_record(&text, &found)?);
+        }
+        if text.len() < text.capacity() / 2 {
+            text = text.as_slice().into();
+        }
+        let Found { records, length, lines, bitmap } = found;
+        let (text, file) = (Buffer::from_vec(text), self.file.clone());
+        let (first_line, offset) = (self.line, self.offset);
+        self.line += u64::from(lines);
+        self.offset += length as u64;
+        Ok(Chunk { records, text, bitmap, file, first_line, offset })
+    }
+
+    fn find_records(&mut self, mut text: &[u8]) -> Found {
+        if !self.has_ended {
+            // The line feed that belongs to it may follow.
+            text = text.strip_suffix(b"\r").unwrap_or(text);
+        }
+        if self.awaits_header && self.dialect.min_fields > 1 {
+            let start = text.iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+            let one_line = Dialect { min_fields: 0, ..self.dialect.clone() };
+            let mut fields = 1;
+            let end = scan::record(text, start, &one_line, |_| fields += 1).end;
+            if end < text.len() || self.has_ended {
+                self.dialect.min_fields = self.dialect.min_fields.min(fields);
+                self.awaits_header = false;
+            }
+        }
+        bitmap::find_records(text, &self.dialect)
+            .unwrap_or_else(|| scan::find_records(text, &self.dialect))
+    }
+
+    /// The record that the end of the file cuts off.
+    fn last_record(&self, text: &[u8], found: &Found) -> Result<Record> {
+        if let Some(quote) = self.open_quote(text, found.length) {
+            let error = Error::bad_value("a quote opens here and is never closed");
+            return Err(error.in_data(Some(quote)).hint(QUOTE_HINT));
+        }
+        let breaks = text.iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+        let end = (text.len() - breaks).max(found.length);
+        Ok(Record { start: found.length as u32, end: end as u32, line: found.lines })
+    }
+
+    fn too_long(&self, text: &[u8]) -> Error {
+        let limit = MAX_RECORD_BYTES >> 20;
+        match self.open_quote(text, 0) {
+            Some(quote) => {
+                Error::limit(format!("a quote opens here and is not closed within {limit} MB"))
+                    .in_data(Some(quote))
+                    .hint(QUOTE_HINT)
+            }
+            None => Error::limit(format!("a line is longer than {limit} MB"))
+                .in_data(Some(Position::new(self.file.clone(), self.line)))
+                .hint("check that this is a text file, and its encoding and compression"),
+        }
+    }
+
+    fn open_quote(&self, text: &[u8], start: usize) -> Option<Position> {
+        let scanned = scan::record(text, start, &self.dialect, |_| {});
+        let quote = scanned.open_quote.filter(|_| self.dialect.quoted_breaks)?;
+        let line = self.line + u64::from(scan::count_breaks(&text[..quote]));
+        Some(Position::new(self.file.clone(), line))
+    }
+}
+
+const QUOTE_HINT: &str = "close the quote, or set no enclosure if quotes are data in this file";
+
+impl Iterator for Chunks {
+    type Item = Result<Chunk>;
+
+    fn next(&mut self) -> Option<Result<Chunk>> {
+        (!self.has_ended).then(|| self.read_chunk().inspect_err(|_| self.has_ended = true))
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds the bytes that structure delimited text, 64 at a time.
+
+/// Bit `n` of a mask stands for byte `n` of a block.
+pub type Masks = [u64; 4];
+
+/// Calls `visit` with the masks of `needles` for each block of `text`, until it returns false. The
+/// last block may be short. Returns whether every block was visited.
+pub fn for_each_block(text: &[u8], needles: [u8; 4], visit: impl FnMut(Masks) -> bool) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: the processor has the features that the function is compiled for.
+            return unsafe { x86::with_avx2(text, needles, visit) };
+        }
+    }
+    walk(text, |block| portable_masks(block, needles), visit)
+}
+
+#[inline(always)]
+fn walk(
+    text: &[u8],
+    masks_of: impl Fn(&[u8; 64]) -> Masks,
+    mut visit: impl FnMut(Masks) -> bool,
+) -> bool {
+    let (blocks, rest) = text.as_chunks::<64>();
+    let mut padded = [0; 64];
+    padded[..rest.len()].copy_from_slice(rest);
+    // One loop with one call, so that `visit` is compiled into it with the caller's features.
+    for index in 0..text.len().div_ceil(64) {
+        let (block, valid) = match blocks.get(index) {
+            Some(block) => (block, u64::MAX),
+            None => (&padded, (1 << rest.len()) - 1),
+        };
+        let [a, b, c, d] = masks_of(block);
+        if !visit([a & valid, b & valid, c & valid, d & valid]) {
+            return false;
+        }
+    }
+    true
+}
+
+/// Compares eight bytes at a time within a word.
+fn portable_masks(block: &[u8; 64], needles: [u8; 4]) -> Masks {
+    const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    needles.map(|needle| {
+        let pattern = u64::from_le_bytes([needle; 8]);
+        block.as_chunks::<8>().0.iter().rev().fold(0, |mask, word| {
+            let difference = u64::from_le_bytes(*word) ^ pattern;
+            let equal = !(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
+            (mask << 8) | ((equal >> 7).wrapping_mul(GATHER) >> 56)
+        })
+    })
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{__m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_set1_epi8};
+
+    use super::{Masks, walk};
+
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    pub fn with_avx2(text: &[u8], needles: [u8; 4], visit: impl FnMut(Masks) -> bool) -> bool {
+        let masks_of = |block: &[u8; 64]| {
+            // SAFETY: both types are 64 bytes of plain data.
+            let [low, high] = unsafe { std::mem::transmute::<[u8; 64], [__m256i; 2]>(*block) };
+            let mask = |needle: u8| {
+                let needle = _mm256_set1_epi8(needle as i8);
+                let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(low, needle)) as u32;
+                let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(high, needle)) as u32;
+                u64::from(low) | u64::from(high) << 32
+            };
+            [mask(needles[0]), mask(needles[1]), mask(needles[2]), mask(needles[3])]
+        };
+        walk(text, masks_of, visit)
+    }
+}
+
+#[test]
+fn every_implementation_marks_the_same_bytes() {
+    let text: Vec<u8> = (0..640_u32).map(|index| (index * index / 7) as u8).collect();
+    let needles = [0, b',', 0x80, 0xFF];
+    let mut blocks = text.as_chunks::<64>().0.iter();
+    for_each_block(&text, needles, |masks| {
+        let block = blocks.next().unwrap();
+        let bits = |needle| (0..64).map(|bit| u64::from(block[bit] == needle) << bit).sum::<u64>();
+        assert_eq!(masks, needles.map(bits));
+        assert_eq!(masks, portable_masks(block, needles));
+        true
+    });
+    assert!(blocks.next().is_none());
+}
