@@ -1,1 +1,15 @@
 //! Hop's data sets and pipeline unit tests.
+
+mod data_set;
+mod data_set_input;
+mod golden;
+mod location;
+mod unit_test;
+
+use penstock_hop_pipeline::Plugin;
+
+pub use unit_test::{TestPlan, UnitTest};
+
+pub fn transforms() -> Vec<Plugin> {
+    vec![Plugin::new::<data_set_input::DataSetInput>(&["DataSetInput"])]
+}

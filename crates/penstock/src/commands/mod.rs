@@ -5,6 +5,7 @@ mod explain;
 mod init;
 mod preview;
 mod run;
+mod test;
 
 use clap::Subcommand;
 use penstock_core::Result;
@@ -17,6 +18,8 @@ pub enum Command {
     Run(run::RunCommand),
     /// List every problem in a file or a project, and write nothing
     Check(check::CheckCommand),
+    /// Run a project's pipeline unit tests
+    Test(test::TestCommand),
     /// Print the first rows at a transform, and write nothing
     Preview(preview::PreviewCommand),
     /// Show how a pipeline is cut into stages
@@ -31,6 +34,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Check(command) => command.execute(),
+            Self::Test(command) => command.execute(),
             Self::Preview(command) => command.execute(),
             Self::Explain(command) => command.execute(),
             Self::Init(command) => command.execute(),
