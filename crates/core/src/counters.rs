@@ -46,3 +46,23 @@ pub struct Counters {
     /// Time spent on a core, summed over all cores.
     pub busy_micros: Counter,
 }
+
+impl Counters {
+    pub const COUNT: usize = 10;
+
+    /// Each with its name.
+    pub fn all(&self) -> [(&'static str, &Counter); Self::COUNT] {
+        [
+            ("read", &self.read),
+            ("written", &self.written),
+            ("input", &self.input),
+            ("output", &self.output),
+            ("updated", &self.updated),
+            ("rejected", &self.rejected),
+            ("errors", &self.errors),
+            ("flushes", &self.flushes),
+            ("init", &self.init),
+            ("busy_micros", &self.busy_micros),
+        ]
+    }
+}

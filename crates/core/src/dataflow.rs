@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Caller, Counters, Error, Position, Result, Run, Task};
 
 pub const MAIN_PORT: usize = 0;
@@ -15,10 +17,25 @@ pub trait Runner: Send + Sync {
     fn run(&self, dataflow: Dataflow, run: &Arc<Run>) -> Result<()>;
 }
 
+/// What a dataflow was planned from, so that a worker can plan it again.
+pub trait Definition: Send + Sync {
+    /// All that the plan depends on. It may hold secrets.
+    fn freeze(&self) -> Result<String>;
+
+    /// The fields of each transform, which must be the same wherever it is planned.
+    fn fingerprint(&self) -> String;
+
+    /// On a worker: what its nodes added to the run's outcome.
+    fn additions(&self) -> Result<String>;
+
+    /// On the submitter: takes in a worker's [`additions`](Self::additions).
+    fn absorb(&self, additions: &str) -> Result<()>;
+}
+
 /// An index into [`Dataflow::nodes`].
 pub type NodeId = usize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Port {
     pub node: NodeId,
     pub index: usize,
@@ -75,6 +92,18 @@ pub struct ErrorLimit {
     pub after_rows: u64,
 }
 
+/// Where a node may run when its dataflow is on a cluster.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// It may run twice there, so it must change nothing outside its rows.
+    #[default]
+    Anywhere,
+    /// It has effects, or shares state with the process that started the run.
+    Submitter,
+    /// A source without an end. What follows it stays on the submitter too, to be able to stop it.
+    Endless,
+}
+
 pub struct Node {
     pub owner: Arc<Owner>,
     /// Names a node that only assists its owner, such as the one that deals out its rows.
@@ -87,11 +116,37 @@ pub struct Node {
     pub error_limit: Option<ErrorLimit>,
     /// How many times a row on the main port counts as written.
     pub fan_out: u64,
+    /// Whether its input counts as what its owner has read.
+    pub counts_reads: bool,
+    /// Keeps it from being fused with what feeds it.
+    pub starts_stage: bool,
+    pub place: Place,
 }
 
 impl Node {
     pub fn new(owner: Arc<Owner>, task: Task, inputs: Vec<Input>) -> Self {
-        Self { owner, role: None, task, inputs, after: Vec::new(), error_limit: None, fan_out: 1 }
+        Self {
+            owner,
+            role: None,
+            task,
+            inputs,
+            after: Vec::new(),
+            error_limit: None,
+            fan_out: 1,
+            counts_reads: true,
+            starts_stage: false,
+            place: Place::Anywhere,
+        }
+    }
+
+    /// A node that works for `owner`, and whose rows do not count.
+    pub fn assistant(owner: Arc<Owner>, role: &'static str, task: Task, from: Vec<Port>) -> Self {
+        let node = Self::new(owner, task, vec![Input::new(from)]);
+        Self { role: Some(role), counts_reads: false, ..node }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.inputs.iter().all(|input| input.from.is_empty())
     }
 }
 
@@ -99,6 +154,7 @@ impl Node {
 #[derive(Default)]
 pub struct Dataflow {
     pub nodes: Vec<Node>,
+    pub definition: Option<Arc<dyn Definition>>,
 }
 
 impl Dataflow {

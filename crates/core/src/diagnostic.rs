@@ -4,14 +4,14 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::secret::redact;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The stable name of a kind of problem.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     /// A definition or a setting that cannot be used.
@@ -38,7 +38,7 @@ pub enum Code {
 }
 
 /// A place in a definition or a data file. Lines count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 pub struct Position {
     pub file: Arc<str>,
     pub line: Option<u64>,
@@ -64,13 +64,13 @@ impl fmt::Display for Position {
 }
 
 /// A transform or action that called the file in which a problem arose.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 pub struct Caller {
     pub name: String,
     pub position: Position,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 pub struct Diagnostic {
     pub code: Code,
     /// The transform or action at fault.
@@ -86,7 +86,7 @@ pub struct Diagnostic {
 }
 
 /// A boxed [`Diagnostic`]. Warnings use the type too.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
 pub struct Error(Box<Diagnostic>);
 

@@ -14,6 +14,7 @@ mod origin;
 mod output;
 mod run;
 mod secret;
+mod shard;
 mod spill;
 mod staging;
 mod task;
@@ -24,21 +25,23 @@ pub use context::NodeContext;
 pub use cores::{Cores, blocking, time_busy};
 pub use counters::{Counter, Counters};
 pub use dataflow::{
-    Dataflow, ERROR_PORT, ErrorLimit, FIRST_TARGET_PORT, Input, MAIN_PORT, Node, NodeId, Owner,
-    Port, Runner,
+    Dataflow, Definition, ERROR_PORT, ErrorLimit, FIRST_TARGET_PORT, Input, MAIN_PORT, Node,
+    NodeId, Owner, Place, Port, Runner,
 };
 pub use datafusion_execution::memory_pool::MemoryReservation;
 pub use diagnostic::{Caller, Code, Diagnostic, Error, Position, Result, closest, quoted};
+pub use doubts::DoubtSummary;
 pub use failure::{Failure, Failures};
 pub use log::{LogLevel, Reporter};
 pub use origin::Locator;
 pub use output::{Emitter, Output, Yield};
 pub use run::{MAX_RUN_DEPTH, POLL_INTERVAL, Resources, Run, RunState};
 pub use secret::{Secret, redact};
+pub use shard::{FilePart, Shard, ShardSize};
 pub use spill::{BatchStore, SpillFile, Spilled, Stored};
 pub use staging::{StagedFile, StagedFiles, WriteMode};
 pub use task::{
-    Batches, Kernel, Lookup, Operator, Source, Split, Splits, Spread, Stateful, Task, inputs,
-    splits_of,
+    Batches, Kernel, Lookup, Operator, RowOrder, Source, Split, Splits, Spread, Stateful, Task,
+    inputs, splits_of,
 };
 pub use turn::{Ordered, Turn, Turnstile};

@@ -79,6 +79,18 @@ impl<'a> Output<'a> {
         self.put(ERROR_PORT, input.take(&rows)?.append(error_columns(&failures)))
     }
 
+    /// Numbers for a kernel's `len` input rows, which rise with the row order wherever they are made.
+    pub fn ordinals(&self, len: usize) -> Result<ArrayRef> {
+        const ROW_BITS: u32 = 24;
+        const SPLIT_BITS: u32 = 26;
+        if len >> ROW_BITS > 0 || self.sequence >> SPLIT_BITS > 0 {
+            return Err(Error::limit("there are too many rows to keep their order"));
+        }
+        let split = (self.cx.run().resources().part as i64) << SPLIT_BITS | self.sequence as i64;
+        let first = split << ROW_BITS;
+        Ok(Arc::new(Int64Array::from_iter_values(first..first + len as i64)))
+    }
+
     /// Waits for the batches before this one. Call it at most once, and keep what follows short.
     pub fn turn<'s, T>(&self, state: &'s Ordered<T>) -> Result<Turn<'s, T>> {
         let turnstile =

@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 
 use crate::doubts::Doubts;
 use crate::log::RecentLines;
-use crate::{Cores, Error, LogLevel, Reporter, Result, StagedFiles, blocking, redact};
+use crate::{
+    Cores, DoubtSummary, Error, LogLevel, Owner, Reporter, Result, StagedFiles, blocking, redact,
+};
 
 /// How soon a waiting thread notices that its run is over.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(20);
@@ -23,6 +25,8 @@ pub struct Resources {
     pub cores: Arc<Cores>,
     pub pool: Arc<dyn MemoryPool>,
     pub memory_limit: usize,
+    /// On a worker: which of its stage's tasks this is.
+    pub part: usize,
     /// Set it, from a signal handler if need be, to cancel everything.
     pub interrupted: Arc<AtomicBool>,
     reporter: Arc<dyn Reporter>,
@@ -35,6 +39,7 @@ impl Resources {
             cores: Arc::new(Cores::new(threads)),
             pool: Arc::new(GreedyMemoryPool::new(memory_limit)),
             memory_limit,
+            part: 0,
             interrupted: Arc::default(),
             reporter,
             warned: Mutex::default(),
@@ -145,7 +150,9 @@ impl Run {
 
     /// Reports the doubts and, unless the run failed, commits its files.
     pub fn conclude(&self) -> Result<()> {
-        self.doubts.take().into_iter().for_each(|warning| self.report(&warning));
+        for (owner, doubt) in self.doubts.take() {
+            self.report(&owner.blame(doubt.into_warning()));
+        }
         let outcome = match self.error.lock().clone() {
             Some(error) => Err(error),
             None if self.state() == RunState::Failed => Err(Error::cancelled()),
@@ -153,6 +160,16 @@ impl Run {
         };
         self.files.discard();
         outcome
+    }
+
+    /// On a worker: the doubts, which are the submitter's to report.
+    pub fn take_doubts(&self) -> Vec<(Arc<Owner>, DoubtSummary)> {
+        self.doubts.take()
+    }
+
+    /// On the submitter: adds a doubt of the worker that ran `part`.
+    pub fn absorb_doubt(&self, owner: &Arc<Owner>, doubt: DoubtSummary, part: usize) {
+        self.doubts.absorb(owner, doubt, part as u64);
     }
 
     /// Sleeps without holding a core, and fails as soon as the run is over.
@@ -174,11 +191,19 @@ impl Run {
     pub fn log(&self, level: LogLevel, subject: &str, text: &str) {
         if self.logs(level) {
             for line in redact(text).split('\n') {
-                let line: Arc<str> = format!("{subject} - {}", line.trim_end_matches('\r')).into();
-                self.resources.reporter.line(level, &line);
-                self.remember(&line);
+                self.log_line(level, &format!("{subject} - {}", line.trim_end_matches('\r')));
             }
         }
+    }
+
+    /// For a line that is complete, such as one from a worker.
+    pub fn log_line(&self, level: LogLevel, line: &str) {
+        self.resources.reporter.line(level, line);
+        self.remember(&line.into());
+    }
+
+    pub fn level(&self) -> LogLevel {
+        self.level
     }
 
     /// Shows and logs an error, or a warning that has not been shown before.

@@ -90,6 +90,10 @@ impl StagedFiles {
         entries.extract_if(.., is_due).try_for_each(commit)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
     pub(crate) fn commit_all(&self) -> Result<()> {
         std::mem::take(&mut *self.0.lock()).into_iter().try_for_each(commit)
     }

@@ -8,7 +8,11 @@
 //! | [`Source`] | Rows from outside, in splits that are read in parallel |
 //! | [`Operator`] | Whatever blocks, walks several inputs or can give far more rows than it takes |
 
-use crate::{Batch, Emitter, NodeContext, Ordered, Output, Result};
+use std::sync::Arc;
+
+use arrow::compute::SortColumn;
+
+use crate::{Batch, Emitter, NodeContext, Ordered, Output, Result, Shard, ShardSize};
 
 /// An input's batches in row order. None of them is empty.
 pub type Batches = Box<dyn Iterator<Item = Result<Batch>> + Send>;
@@ -24,8 +28,11 @@ pub type Splits = Box<dyn Iterator<Item = Result<Split>> + Send>;
 pub enum Spread {
     /// Any batch can be handled anywhere.
     Any,
-    /// Rows that are equal in these columns must meet, in order.
+    /// For an operator: rows that are equal in these columns must meet, in order. What it gives
+    /// may then come in any order, so a later node has to restore one.
     Keyed(Vec<usize>),
+    /// For a kernel: it treats each run of neighbours that are equal in these columns by itself.
+    Runs(Vec<usize>),
     /// One instance sees all rows, in order.
     Single,
 }
@@ -63,6 +70,15 @@ pub trait Source: Send {
     /// `inputs` holds the main input, which may name what to read, and then the side inputs.
     /// The iterator is advanced by one thread at a time, so leave the work to its splits.
     fn splits(self: Box<Self>, inputs: Vec<Batches>, cx: &NodeContext) -> Result<Splits>;
+
+    /// Cuts what it reads into shards for a cluster's workers. With fewer than two, one worker
+    /// reads all. Only a source that no hop feeds is asked, and on the submitting machine.
+    fn shards(&self, _size: ShardSize) -> Result<Vec<Shard>> {
+        Ok(Vec::new())
+    }
+
+    /// Makes it read only one of its [`shards`](Self::shards).
+    fn narrow(&mut self, _shard: Shard) {}
 }
 
 pub trait Operator: Send {
@@ -73,6 +89,19 @@ pub trait Operator: Send {
     fn spread(&self) -> Spread {
         Spread::Single
     }
+
+    /// If it is a stable sort, by what. Each range of keys can then be sorted elsewhere.
+    fn order(&self) -> Option<Arc<dyn RowOrder>> {
+        None
+    }
+}
+
+pub trait RowOrder: Send + Sync {
+    /// The columns that are sorted by, the most significant first. There is at least one.
+    fn columns(&self) -> Vec<usize>;
+
+    /// For each of the columns, values that Arrow orders as the sort does.
+    fn keys(&self, batch: &Batch) -> Result<Vec<SortColumn>>;
 }
 
 pub enum Task {

@@ -25,20 +25,25 @@ pub struct Embedded;
 
 impl Runner for Embedded {
     fn run(&self, dataflow: Dataflow, run: &Arc<Run>) -> Result<()> {
-        let mut stages = wire(dataflow, run);
-        let last = stages.pop();
-        blocking(|| {
-            std::thread::scope(|scope| {
-                for stage in stages {
-                    if let Err(cause) = thread().spawn_scoped(scope, || stage.run()) {
-                        run.fail(no_thread(cause));
-                    }
-                }
-                last.into_iter().for_each(WiredStage::run);
-            });
-        });
+        run_stages(dataflow, run);
         run.conclude()
     }
+}
+
+/// Runs `dataflow` as one part of `run`, which takes any failure and is left to be concluded.
+pub fn run_stages(dataflow: Dataflow, run: &Arc<Run>) {
+    let mut stages = wire(dataflow, run);
+    let last = stages.pop();
+    blocking(|| {
+        std::thread::scope(|scope| {
+            for stage in stages {
+                if let Err(cause) = thread().spawn_scoped(scope, || stage.run()) {
+                    run.fail(no_thread(cause));
+                }
+            }
+            last.into_iter().for_each(WiredStage::run);
+        });
+    });
 }
 
 fn wire(dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
@@ -85,7 +90,7 @@ fn wire(dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
                 Feed::Edges(edges) => inputs.push(station.counted(read(edges))),
             }
         }
-        let is_root = node.inputs.iter().all(|input| input.from.is_empty());
+        let is_root = node.is_root();
         let relay = (stage == stages.len() && !is_head(&node)).then(|| relay(&node, relayed, run));
         let member = Member { station, task: node.task, inputs, intake: member_intake };
         if let Some(stage) = stages.get_mut(stage) {
@@ -108,8 +113,7 @@ fn is_head(node: &Node) -> bool {
 }
 
 fn relay(kernel: &Node, inputs: Vec<Batches>, run: &Arc<Run>) -> Member {
-    let mut node = Node::new(kernel.owner.clone(), Task::source(Relay), Vec::new());
-    node.role = Some("relay");
+    let node = Node::assistant(kernel.owner.clone(), "relay", Task::source(Relay), Vec::new());
     let station = Arc::new(Station::new(&node, false, run));
     let intake = Intake { from: Vec::new(), unused: Vec::new() };
     Member { station, task: node.task, inputs, intake }

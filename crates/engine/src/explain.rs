@@ -73,7 +73,7 @@ fn nature(node: &Node) -> String {
     };
     let spread = match node.task.spread() {
         Spread::Any if node.error_limit.is_none() => "",
-        Spread::Keyed(_) if node.error_limit.is_none() => ", by key",
+        Spread::Keyed(_) | Spread::Runs(_) if node.error_limit.is_none() => ", by key",
         _ => ", in order",
     };
     match node.role {

@@ -45,6 +45,35 @@ impl Layout {
         layout
     }
 
+    /// The ports of `input` by stage: those of one stage rejoin, and the stages follow each other.
+    pub fn branches(&self, input: &Input) -> Vec<Vec<Port>> {
+        let mut branches: Vec<Vec<Port>> = Vec::new();
+        for &port in &input.from {
+            let stage = self.stage_of[port.node];
+            match branches.iter_mut().find(|ports| self.stage_of[ports[0].node] == stage) {
+                Some(ports) => ports.push(port),
+                None => branches.push(vec![port]),
+            }
+        }
+        branches
+    }
+
+    /// Each stage after all those that it reads or waits for.
+    pub fn stages_in_order(&self) -> Vec<usize> {
+        let mut awaited = vec![0; self.stages.len()];
+        self.edges.iter().for_each(|edge| awaited[edge.to] += 1);
+        let mut order = Vec::from_iter((0..awaited.len()).filter(|&stage| awaited[stage] == 0));
+        let mut done = 0;
+        while let Some(&stage) = order.get(done) {
+            done += 1;
+            for edge in self.edges.iter().filter(|edge| edge.from == stage) {
+                awaited[edge.to] -= 1;
+                order.extend((awaited[edge.to] == 0).then_some(edge.to));
+            }
+        }
+        order
+    }
+
     fn place(&mut self, id: NodeId, node: &Node) {
         let fused = self.stage_to_fuse_into(node);
         let stage = fused.unwrap_or_else(|| {
@@ -67,7 +96,8 @@ impl Layout {
     }
 
     fn stage_to_fuse_into(&self, node: &Node) -> Option<usize> {
-        if !matches!(node.task, Task::Kernel(_) | Task::Lookup(_)) || !node.after.is_empty() {
+        let is_kernel = matches!(node.task, Task::Kernel(_) | Task::Lookup(_));
+        if !is_kernel || node.starts_stage || !node.after.is_empty() {
             return None;
         }
         let (main, sides) = node.inputs.split_first()?;
@@ -88,15 +118,13 @@ impl Layout {
 
     /// One edge from each stage that `input` reads, in the order of its first port.
     fn connect(&mut self, input: &Input, to: usize) -> Vec<usize> {
-        let mut edges: Vec<usize> = Vec::new();
-        for &port in &input.from {
-            let from = self.stage_of[port.node];
-            let known = edges.iter().copied().find(|&edge| self.edges[edge].from == from);
-            let edge = known.unwrap_or_else(|| self.add_edge(from, to, input.unused.clone()));
-            edges.extend(known.is_none().then_some(edge));
-            self.edges[edge].ports.push(port);
-        }
-        edges
+        let branches = self.branches(input);
+        let add = |ports: Vec<Port>| {
+            let edge = self.add_edge(self.stage_of[ports[0].node], to, input.unused.clone());
+            self.edges[edge].ports = ports;
+            edge
+        };
+        branches.into_iter().map(add).collect()
     }
 
     fn add_edge(&mut self, from: usize, to: usize, unused: Vec<usize>) -> usize {

@@ -10,6 +10,6 @@ mod stage;
 mod start;
 mod station;
 
-pub use embedded::Embedded;
+pub use embedded::{Embedded, run_stages};
 pub use explain::{explain_dot, explain_text};
 pub use layout::{Edge, Feed, Layout};

@@ -15,8 +15,9 @@ pub type Ports = Vec<(usize, Batch)>;
 
 pub struct Station {
     pub cx: NodeContext,
+    counts_reads: bool,
     /// False for a node that only assists its owner, whose rows would count twice.
-    counts_rows: bool,
+    counts_writes: bool,
     fan_out: usize,
     has_error_hop: bool,
     turnstile: Arc<Turnstile>,
@@ -30,7 +31,8 @@ impl Station {
         }
         Self {
             cx: NodeContext::new(run.clone(), node.owner.clone()),
-            counts_rows: node.role.is_none(),
+            counts_reads: node.counts_reads,
+            counts_writes: node.role.is_none(),
             fan_out: node.fan_out as usize,
             has_error_hop,
             turnstile: Arc::default(),
@@ -40,9 +42,9 @@ impl Station {
 
     /// Counts the rows of an input as they are read.
     pub fn counted(&self, batches: Batches) -> Batches {
-        let (cx, counts_rows) = (self.cx.clone(), self.counts_rows);
+        let (cx, counts_reads) = (self.cx.clone(), self.counts_reads);
         Box::new(batches.inspect(move |batch| match batch {
-            Ok(batch) if counts_rows => cx.counters().read.add(batch.len()),
+            Ok(batch) if counts_reads => cx.counters().read.add(batch.len()),
             _ => {}
         }))
     }
@@ -56,14 +58,14 @@ impl Station {
         work: impl FnOnce(&mut Output<'_>) -> Result<()>,
     ) -> Result<Ports> {
         let counters = self.cx.counters();
-        if self.counts_rows {
+        if self.counts_reads {
             counters.read.add(read.unwrap_or(0));
         }
         let turnstile = is_ordered.then_some(&self.turnstile);
         let mut out = Output::new(&self.cx, sequence, turnstile, self.has_error_hop);
         guarded(&self.cx, || work(&mut out))?;
         let yielded = out.into_yield();
-        for (port, batch) in yielded.batches.iter().filter(|_| self.counts_rows) {
+        for (port, batch) in yielded.batches.iter().filter(|_| self.counts_writes) {
             match *port {
                 MAIN_PORT => counters.written.add(batch.len() * self.fan_out),
                 ERROR_PORT => counters.rejected.add(batch.len()),

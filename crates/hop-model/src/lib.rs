@@ -22,7 +22,7 @@ pub use paths::{file_url, local_path};
 pub use pipeline::{
     ErrorHandling, PartitionMethod, Partitioning, PipelineFile, PipelineHop, TransformEntry,
 };
-pub use project::{Project, ProjectOptions, RunConfiguration};
+pub use project::{FrozenProject, Project, ProjectOptions, RunConfiguration};
 pub use settings::Located;
 pub use variables::{Unresolved, Variables};
 pub use workflow::{ActionEntry, WorkflowFile, WorkflowHop};

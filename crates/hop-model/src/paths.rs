@@ -19,7 +19,8 @@ pub fn local_path(name: &str) -> Result<PathBuf> {
     }
     let name = name.replace('\\', "/");
     let path = match scheme(&name) {
-        None => name.as_str().into(),
+        // Hop shows a `%` in a file's name as `%25`, and reads it back so.
+        None => name.replace("%25", "%"),
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
             let rest = rest.strip_prefix("//localhost/").unwrap_or(rest).trim_start_matches('/');
             let root = if cfg!(windows) { "" } else { "/" };

@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use penstock_core::{Error, Result, quoted};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::password::register_if_secret;
 
@@ -25,6 +26,19 @@ const RESOLVER: Syntax = ("#{", "}");
 /// Names are case-sensitive. Clones share their content until one is changed.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Variables(Arc<BTreeMap<Arc<str>, Arc<str>>>);
+
+impl Serialize for Variables {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+/// Sets each one, so that the passwords among them are masked here too.
+impl<'de> Deserialize<'de> for Variables {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        BTreeMap::<String, String>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
 
 /// A reference that resolving leaves as it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]

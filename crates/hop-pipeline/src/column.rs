@@ -23,6 +23,11 @@ impl<'a> Stream<'a> {
         &self.cx.inputs[self.slot].schema
     }
 
+    /// For a side input, the transform that it comes from.
+    pub fn name(&self) -> &'a str {
+        &self.cx.inputs[self.slot].name
+    }
+
     /// Whether any enabled hop feeds it.
     pub fn is_connected(&self) -> bool {
         !self.cx.inputs[self.slot].from.is_empty()

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use penstock_core::Caller;
 use penstock_hop_model::{PipelineFile, RunConfiguration};
 use penstock_hop_values::Rules;
+use uuid::Uuid;
 
 use crate::{Host, Outcome, Purpose, ResultFile, Scope};
 
@@ -23,6 +24,7 @@ pub struct Execution {
     /// Holds the rows and files that the caller handed over.
     pub previous: Outcome,
     pub started: SystemTime,
+    pub(crate) id: Uuid,
     /// See [`Launch::callers`](crate::Launch).
     pub callers: Vec<Caller>,
     pub(crate) outcome: Arc<Mutex<Outcome>>,

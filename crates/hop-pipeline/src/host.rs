@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use penstock_core::{Caller, Result, Run, Runner};
 use penstock_hop_model::{Project, Variables, WorkflowFile};
+use serde::{Deserialize, Serialize};
 
 use crate::{Execution, Inspection, Outcome, Pipeline, PlanContext, Registry, Scope, Step};
 
@@ -25,10 +27,15 @@ pub trait Workflows: Send + Sync {
     fn inspect(&self, host: &Arc<Host>, file: &Arc<WorkflowFile>, launch: Launch) -> Inspection;
 }
 
+/// Says where a pipeline runs.
+pub trait Runners: Send + Sync {
+    fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>>;
+}
+
 pub struct Host {
     pub project: Project,
     pub registry: Registry,
-    pub runner: Arc<dyn Runner>,
+    pub runners: Arc<dyn Runners>,
     pub workflows: Arc<dyn Workflows>,
     pipelines: Mutex<HashMap<PathBuf, Arc<Pipeline>>>,
 }
@@ -37,10 +44,10 @@ impl Host {
     pub fn new(
         project: Project,
         registry: Registry,
-        runner: Arc<dyn Runner>,
+        runners: Arc<dyn Runners>,
         workflows: Arc<dyn Workflows>,
     ) -> Arc<Self> {
-        Arc::new(Self { project, registry, runner, workflows, pipelines: Mutex::default() })
+        Arc::new(Self { project, registry, runners, workflows, pipelines: Mutex::default() })
     }
 
     /// Parses a file only once, for as long as it does not change.
@@ -56,7 +63,7 @@ impl Host {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
 pub enum Purpose {
     #[default]
     Run,
@@ -89,6 +96,18 @@ pub struct Launch {
     pub callers: Vec<Caller>,
     /// For a [`Step::embedded`]: the execution whose result rows and files it adds to.
     pub embedded_in: Option<Arc<Execution>>,
+    /// The unit test that the replacements are from, so that a worker can make them too.
+    pub unit_test: Option<String>,
+    /// On a worker: how the submitter started the pipeline. It wins over `variables`.
+    pub start: Option<Start>,
+}
+
+/// What is fixed when a pipeline starts.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Start {
+    pub(crate) variables: Variables,
+    pub(crate) time: SystemTime,
+    pub(crate) id: u128,
 }
 
 impl Launch {

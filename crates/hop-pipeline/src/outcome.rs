@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use indexmap::IndexMap;
 use penstock_core::Batch;
 use penstock_hop_values::Schema;
+use serde::{Deserialize, Serialize};
 
 /// Rows in memory. No field is lazy.
 #[derive(Clone, Default)]
@@ -24,7 +25,7 @@ impl Rows {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Serialize)]
 pub enum ResultFileKind {
     #[default]
     General,
@@ -34,7 +35,7 @@ pub enum ResultFileKind {
     Warning,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ResultFile {
     pub kind: ResultFileKind,
     /// The pipeline or workflow that added it.

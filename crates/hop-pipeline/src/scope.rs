@@ -1,6 +1,7 @@
 //! The variables of the pipelines and workflows that are running, as Set Variables changes them.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use parking_lot::RwLock;
 use penstock_hop_model::Variables;
@@ -15,6 +16,7 @@ pub struct Scope {
     pub kind: ScopeKind,
     pub name: String,
     pub parent: Option<Arc<Scope>>,
+    pub started: SystemTime,
     variables: RwLock<Variables>,
 }
 
@@ -25,7 +27,8 @@ impl Scope {
         parent: Option<Arc<Scope>>,
         variables: Variables,
     ) -> Arc<Self> {
-        Arc::new(Self { kind, name: name.to_owned(), parent, variables: RwLock::new(variables) })
+        let (started, variables) = (SystemTime::now(), RwLock::new(variables));
+        Arc::new(Self { kind, name: name.to_owned(), parent, started, variables })
     }
 
     /// As they are now.

@@ -1,7 +1,7 @@
 //! What one copy of a transform becomes.
 
-use penstock_core::Task;
-use penstock_hop_values::Schema;
+use penstock_core::{Place, Task};
+use penstock_hop_values::{FieldId, Schema};
 
 use crate::Plan;
 
@@ -12,6 +12,10 @@ pub struct Step {
     pub(crate) rejects: Option<Schema>,
     pub(crate) preparations: Vec<(usize, Task)>,
     pub(crate) has_effects: bool,
+    pub(crate) place: Place,
+    pub(crate) reads_only_prepared: bool,
+    /// Fields that the planner made up, in place of missing ones.
+    pub(crate) stand_ins: Vec<FieldId>,
 }
 
 pub(crate) enum Body {
@@ -53,14 +57,38 @@ impl Step {
         self
     }
 
-    /// Says that it changes something outside the run, so that a preview leaves it out.
+    /// Like [`prepared_by`](Self::prepared_by) for the main input, where the task reads only what
+    /// `kernel` appends. Columns that no later transform reads are then dropped between the two.
+    pub fn digested_by(mut self, kernel: Task) -> Self {
+        self.reads_only_prepared = true;
+        self.prepared_by(0, kernel)
+    }
+
+    /// Says that it changes something outside the run. A preview leaves it out, and on a cluster
+    /// the submitter runs it, once.
     pub fn with_effects(mut self) -> Self {
         self.has_effects = true;
+        self.placed(Place::Submitter)
+    }
+
+    /// A step that changes the [`Execution`](crate::Execution), reads what the caller handed over
+    /// or ends the run belongs on the submitter.
+    pub fn placed(mut self, place: Place) -> Self {
+        self.place = place;
         self
     }
 
     fn with_body(output: Schema, body: Body) -> Self {
-        let (targets, preparations) = (Vec::new(), Vec::new());
-        Self { output, body, targets, rejects: None, preparations, has_effects: false }
+        Self {
+            output,
+            body,
+            targets: Vec::new(),
+            rejects: None,
+            preparations: Vec::new(),
+            has_effects: false,
+            place: Place::Anywhere,
+            reads_only_prepared: false,
+            stand_ins: Vec::new(),
+        }
     }
 }

@@ -8,6 +8,9 @@ use std::time::{Duration, SystemTime};
 use parking_lot::Mutex;
 use penstock_core::{Error, Result};
 
+use crate::paths::absolute;
+use crate::xml::read_text;
+
 /// A file's time moves in steps, so one this fresh could change again and keep its time.
 const CLOCK_STEP: Duration = Duration::from_millis(20);
 
@@ -17,7 +20,7 @@ struct Stamp {
     modified: SystemTime,
 }
 
-pub(super) struct FileCache<T>(Mutex<HashMap<PathBuf, (Stamp, Arc<T>)>>);
+pub(super) struct FileCache<T>(Mutex<HashMap<PathBuf, (Option<Stamp>, Arc<T>)>>);
 
 impl<T> Default for FileCache<T> {
     fn default() -> Self {
@@ -26,18 +29,22 @@ impl<T> Default for FileCache<T> {
 }
 
 impl<T> FileCache<T> {
-    pub fn get(&self, path: &Path, load: fn(&Path) -> Result<T>) -> Result<Arc<T>> {
+    pub fn get(&self, path: &Path, parse: fn(&str, &Path) -> Result<T>) -> Result<Arc<T>> {
         let stamp = std::fs::metadata(path)
             .and_then(|file| Ok(Stamp { length: file.len(), modified: file.modified()? }))
             .map_err(|cause| Error::io("read", path, cause))?;
-        if let Some((_, parsed)) = self.0.lock().get(path).filter(|(known, _)| *known == stamp) {
+        let is_current = |(known, _): &&(Option<Stamp>, _)| known.as_ref() == Some(&stamp);
+        if let Some((_, parsed)) = self.0.lock().get(path).filter(is_current) {
             return Ok(parsed.clone());
         }
         let fresh = stamp.modified.elapsed().is_ok_and(|age| age < CLOCK_STEP);
-        let parsed = Arc::new(load(path)?);
-        if !fresh {
-            self.0.lock().insert(path.to_owned(), (stamp, parsed.clone()));
-        }
+        let parsed = Arc::new(parse(&read_text(path)?, path)?);
+        self.0.lock().insert(path.to_owned(), ((!fresh).then_some(stamp), parsed.clone()));
         Ok(parsed)
+    }
+
+    /// Every file that has been read.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.0.lock().keys().map(|path| absolute(path)).collect()
     }
 }

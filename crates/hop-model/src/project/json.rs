@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use crate::xml::{is_true, read_text};
 
-pub(super) fn load(path: &Path) -> Result<Value> {
-    serde_json::from_str(read_text(path)?.trim_start_matches('\u{feff}')).map_err(|cause| {
+pub(super) fn parse(text: &str, path: &Path) -> Result<Value> {
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
         let position = Position::new(path.to_string_lossy(), cause.line().max(1) as u64);
         Error::invalid(format!("not valid JSON: {cause}")).at(position)
     })
@@ -22,7 +22,7 @@ pub(super) fn convert<T: DeserializeOwned>(document: &Value, path: &Path) -> Res
 }
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    convert(&load(path)?, path)
+    convert(&parse(&read_text(path)?, path)?, path)
 }
 
 struct Lenient<'a>(&'a Value);

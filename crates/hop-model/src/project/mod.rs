@@ -2,6 +2,7 @@
 
 mod cache;
 mod config;
+mod frozen;
 mod json;
 mod locate;
 mod open;
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{PipelineFile, Unresolved, Variables, WorkflowFile};
 use cache::FileCache;
+pub use frozen::FrozenProject;
 pub use open::ProjectOptions;
 pub use run_configuration::RunConfiguration;
 
@@ -32,6 +34,8 @@ pub struct Project {
     pipelines: FileCache<PipelineFile>,
     workflows: FileCache<WorkflowFile>,
     documents: FileCache<serde_json::Value>,
+    /// On a worker: the files as the submitter read them, in place of those on disk.
+    frozen: Option<frozen::Texts>,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,14 +69,14 @@ impl Project {
         }
         let paths =
             self.metadata_folders.iter().map(|at| at.join(kind).join(format!("{name}.json")));
-        paths.into_iter().find(|path| path.is_file())
+        paths.into_iter().find(|path| self.has_file(path))
     }
 
     /// Reads `metadata/KIND/NAME.json`. A null counts as absent, and numbers and Booleans may be
     /// written as text or the other way round.
     pub fn metadata<T: DeserializeOwned>(&self, kind: &str, name: &str) -> Result<Option<T>> {
         let Some(path) = self.metadata_path(kind, name) else { return Ok(None) };
-        let document = self.documents.get(&path, json::load)?;
+        let document = self.load(&self.documents, &path, json::parse)?;
         json::convert(&document, &path).map(Some)
     }
 
@@ -103,12 +107,12 @@ impl Project {
 
     /// Loads a pipeline, or reuses it if its file has not changed.
     pub fn pipeline(&self, path: &Path) -> Result<Arc<PipelineFile>> {
-        self.pipelines.get(path, PipelineFile::load)
+        self.load(&self.pipelines, path, PipelineFile::parse)
     }
 
     /// Loads a workflow, or reuses it if its file has not changed.
     pub fn workflow(&self, path: &Path) -> Result<Arc<WorkflowFile>> {
-        self.workflows.get(path, WorkflowFile::load)
+        self.load(&self.workflows, path, WorkflowFile::parse)
     }
 
     /// The ids of the partitions of a partition schema. There is at least one.

@@ -71,7 +71,7 @@ impl Project {
         Ok(project)
     }
 
-    fn empty(home: PathBuf, variables: Variables) -> Self {
+    pub(super) fn empty(home: PathBuf, variables: Variables) -> Self {
         Self {
             home,
             variables,
@@ -80,6 +80,7 @@ impl Project {
             pipelines: FileCache::default(),
             workflows: FileCache::default(),
             documents: FileCache::default(),
+            frozen: None,
         }
     }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(extend("inject_unused" = {"BUFFER": "file/buffer"}))]
 struct Settings {
     #[serde(rename = "file/name")]
     #[schemars(extend("inject" = ["FILENAME", "FILE"]))]
@@ -39,9 +40,7 @@ const TEMPLATE: &str = "<t><file><name>old</name></file>
 
 fn injected(steps: &[(&str, Injected)]) -> penstock_core::Result<Settings> {
     let mut element = Element::parse(TEMPLATE, "a.hpl")?;
-    for (key, values) in steps {
-        inject(&mut element, &schema_for!(Settings), key, *values)?;
-    }
+    inject(&mut element, &schema_for!(Settings), steps)?;
     element.settings()
 }
 
@@ -68,6 +67,28 @@ fn rows_overwrite_and_extend_a_list_and_a_constant_fills_it() {
 }
 
 #[test]
+fn a_key_may_differ_in_letter_case_and_underscores() {
+    let settings = injected(&[("fieldName", Injected::Constant("b"))]).unwrap();
+    assert_eq!(fields(&settings), [("b", 5)]);
+}
+
+#[test]
+fn a_setting_without_a_field_is_written() {
+    let mut element = Element::new("transform");
+    inject(&mut element, &schema_for!(Settings), &[("BUFFER", Injected::Constant("9"))]).unwrap();
+    assert_eq!(element.text("file/buffer"), Some("9"));
+}
+
+#[test]
+fn a_tag_that_the_transform_holds_is_a_key_unless_all_transforms_have_it() {
+    let mut element = Element::parse("<t><copies>1</copies><temp_dir/></t>", "a.hpl").unwrap();
+    let mut set =
+        |key| inject(&mut element, &schema_for!(Settings), &[(key, Injected::Constant("9"))]);
+    assert!(set("TEMP_DIR").is_ok() && set("copies").is_err());
+    assert_eq!(element.text("temp_dir"), Some("9"));
+}
+
+#[test]
 fn a_struct_takes_xml() {
     let xml = Injected::Constant("<condition><name>id</name></condition>");
     assert_eq!(injected(&[("CONDITION", xml)]).unwrap().condition.unwrap().name, "id");
@@ -76,8 +97,8 @@ fn a_struct_takes_xml() {
 #[test]
 fn unknown_and_ambiguous_keys_get_a_hint() {
     let hint = |key| injected(&[(key, Injected::Constant("x"))]).unwrap_err().hint.clone().unwrap();
-    assert_eq!(hint("FIELDNAME"), "did you mean \"FIELD_NAME\"?");
-    assert_eq!(hint("NAME"), "use one of: keys/name, condition/name");
+    assert_eq!(hint("FIELD_NAMES"), "did you mean \"FIELD_NAME\"?");
+    assert_eq!(hint("NAME"), "use one of: file/name, fields/field/name, keys/name, condition/name");
     let keys = injection_keys(&schema_for!(Settings));
-    assert!(["FILE", "HEADER", "LENGTH"].iter().all(|key| keys.contains(&key.to_string())));
+    assert!(["FILE", "header", "length"].iter().all(|key| keys.contains(&key.to_string())));
 }

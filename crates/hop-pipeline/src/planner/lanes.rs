@@ -1,7 +1,11 @@
 //! How many copies of a transform run, and what tells them apart.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
 use penstock_core::{Error, Result};
 use penstock_hop_model::{PartitionMethod, Partitioning, Variables};
+use uuid::Uuid;
 
 use super::Planner;
 use crate::Lane;
@@ -53,16 +57,20 @@ impl<'a> Planner<'a> {
         };
         Ok(vec![None; checked(count)?])
     }
-}
 
-pub(super) fn variables_of(name: &str, lane: &Lane, mut variables: Variables) -> Variables {
-    variables.set("Internal.Transform.Name", name);
-    variables.set("Internal.Transform.CopyNr", lane.copy.to_string());
-    variables.set("Internal.Transform.ID", uuid::Uuid::new_v4().to_string());
-    variables.set("Internal.Transform.BundleNr", "0");
-    if let Some(id) = &lane.partition {
-        variables.set("Internal.Transform.Partition.ID", id);
-        variables.set("Internal.Transform.Partition.Number", format!("{:03}", lane.copy));
+    pub(super) fn variables_of(&self, name: &str, lane: &Lane) -> Variables {
+        let mut variables = self.variables.clone();
+        variables.set("Internal.Transform.Name", name);
+        variables.set("Internal.Transform.CopyNr", lane.copy.to_string());
+        // Unique to the copy and the run, and yet the same on every worker.
+        let own = FixedState::default().hash_one((name, lane.copy));
+        let id = Uuid::from_u128(self.execution.id.as_u128() ^ u128::from(own >> 2));
+        variables.set("Internal.Transform.ID", id.to_string());
+        variables.set("Internal.Transform.BundleNr", "0");
+        if let Some(id) = &lane.partition {
+            variables.set("Internal.Transform.Partition.ID", id);
+            variables.set("Internal.Transform.Partition.Number", format!("{:03}", lane.copy));
+        }
+        variables
     }
-    variables
 }

@@ -1,5 +1,6 @@
 //! Plans a pipeline's transforms in order, copy by copy, and joins them up by its hops.
 
+mod frozen;
 mod guard;
 mod lanes;
 mod meeting;
@@ -10,10 +11,11 @@ mod steps;
 
 use std::sync::Arc;
 
-use penstock_core::{Counters, Dataflow, Error, Input, Node, NodeId, Owner, Port, Task};
+use penstock_core::{Counters, Dataflow, Error, Input, Node, NodeId, Owner, Place, Port, Task};
 use penstock_hop_model::Variables;
 use penstock_hop_values::{FieldId, Schema};
 
+pub use self::frozen::Frozen;
 pub use self::plan::{Finished, Plan};
 use crate::step::Body;
 use crate::usage::Usage;
@@ -46,6 +48,8 @@ struct Site {
 /// What a planned copy gives.
 struct Outputs {
     node: NodeId,
+    /// Gives the main rows.
+    port: Port,
     main: Schema,
     targets: Vec<Schema>,
     rejects: Schema,
@@ -121,7 +125,7 @@ impl<'a> Planner<'a> {
             {
                 let mut feeds = vec![tapped.clone()];
                 let step = self.plan_step(site, &mut feeds, &**tap);
-                self.add_step(site, step, feeds, Some("tap"));
+                self.add_step(site, step.placed(Place::Submitter), feeds, Some("tap"));
             }
             schemas.push((self.pipeline.entry(member).name.clone(), tapped.schema));
         }
@@ -154,7 +158,7 @@ impl<'a> Planner<'a> {
             callers: self.execution.callers.clone(),
             counters: Counters::default(),
         });
-        let variables = lanes::variables_of(&entry.name, &lane, self.variables.clone());
+        let variables = self.variables_of(&entry.name, &lane);
         Site { member, lane, owner, variables }
     }
 
@@ -169,11 +173,14 @@ impl<'a> Planner<'a> {
         };
         let (main, targets) = (step.output.clone(), std::mem::take(&mut step.targets));
         let rejects = step.rejects.take().unwrap_or(input);
+        let stand_ins = std::mem::take(&mut step.stand_ins);
         let node = self.add_step(site, step, feeds, None);
         let awaited = member.waits_for.iter().flat_map(|&other| &self.principals[other]);
         self.dataflow.nodes[node].after = awaited.copied().collect();
         self.principals[site.member].push(node);
-        Outputs { node, main, targets, rejects }
+        let mut outputs = Outputs { node, port: Port::main(node), main, targets, rejects };
+        self.drop_stand_ins(site, &mut outputs, &stand_ins);
+        outputs
     }
 
     fn add_step(
@@ -186,12 +193,15 @@ impl<'a> Planner<'a> {
         let mut inputs: Vec<Input> = feeds.iter().map(|f| Input::new(f.from.clone())).collect();
         let fields_of = |slot: usize| feeds[slot].schema.iter().map(|field| field.id).collect();
         let mut prepared = vec![false; feeds.len()];
+        // A preparation may change the number of rows, so the first one counts those that are read.
+        let counts_early = feeds.len() == 1 && !step.preparations.is_empty();
         for (slot, task) in step.preparations {
             let from = std::mem::take(&mut inputs[slot].from);
             let node = self.assist(site, "prepare", task, from);
             inputs[slot].from = vec![Port::main(node)];
             if !std::mem::replace(&mut prepared[slot], true) {
                 self.prunable.push((node, 0, fields_of(slot), site.member));
+                self.dataflow.nodes[node].counts_reads = counts_early && role.is_none();
             }
         }
         let (task, inputs) = match step.body {
@@ -200,6 +210,9 @@ impl<'a> Planner<'a> {
                 for slot in (0..feeds.len()).filter(|&slot| !prepared[slot]) {
                     self.prunable.push((node, slot, fields_of(slot), site.member));
                 }
+                if step.reads_only_prepared {
+                    self.prunable.push((node, 0, fields_of(0), site.member + 1));
+                }
                 (task, inputs)
             }
             Body::Embedded { plan, entry, exit } => {
@@ -207,7 +220,9 @@ impl<'a> Planner<'a> {
                 (Task::identity(), vec![Input::new(Vec::from_iter(exit.map(Port::main)))])
             }
         };
-        self.dataflow.add(Node { role, ..Node::new(site.owner.clone(), task, inputs) })
+        let (place, counts_reads) = (step.place, role.is_none() && !counts_early);
+        let node = Node::new(site.owner.clone(), task, inputs);
+        self.dataflow.add(Node { role, place, counts_reads, ..node })
     }
 
     /// Adds another pipeline's nodes, and returns the one that gives its rows.
@@ -230,8 +245,7 @@ impl<'a> Planner<'a> {
 
     /// Adds a node that works for `site`'s transform.
     fn assist(&mut self, site: &Site, role: &'static str, task: Task, from: Vec<Port>) -> NodeId {
-        let node = Node::new(site.owner.clone(), task, vec![Input::new(from)]);
-        self.dataflow.add(Node { role: Some(role), ..node })
+        self.dataflow.add(Node::assistant(site.owner.clone(), role, task, from))
     }
 
     /// Each hop's index and where it leads.

@@ -8,10 +8,12 @@ use penstock_core::{
     Code, Counter, Counters, Dataflow, Error, NodeId, Owner, Result, Run, RunState, closest,
 };
 use penstock_hop_values::{Rules, Schema};
+use uuid::Uuid;
 
 use super::Planner;
+use super::frozen::Planned;
 use crate::pipeline::same_name;
-use crate::{Call, Execution, Host, Launch, Outcome, Override, Pipeline, Scope, ScopeKind};
+use crate::{Call, Execution, Host, Launch, Outcome, Override, Pipeline, Scope, ScopeKind, Start};
 
 pub struct Plan {
     pub dataflow: Dataflow,
@@ -19,7 +21,7 @@ pub struct Plan {
     pub problems: Vec<Error>,
     pub calls: Vec<Call>,
     pub execution: Arc<Execution>,
-    schemas: Vec<(String, Schema)>,
+    schemas: Arc<[(String, Schema)]>,
 }
 
 pub struct Finished {
@@ -38,7 +40,15 @@ impl Plan {
         let taps = launch.taps.iter().map(tap).collect::<Result<Vec<_>>>()?;
         let mut planner = Planner::new(pipeline, execution, &launch);
         let schemas = planner.plan_all(&taps);
-        let Planner { dataflow, problems, calls, execution, .. } = planner;
+        let Planner { mut dataflow, problems, calls, execution, variables, .. } = planner;
+        let schemas: Arc<[_]> = schemas.into();
+        dataflow.definition = Some(Arc::new(Planned {
+            execution: execution.clone(),
+            variables,
+            schemas: schemas.clone(),
+            unit_test: launch.unit_test,
+            taps: launch.taps.into_iter().map(|(name, _)| name).collect(),
+        }));
         Ok(Self { dataflow, problems, calls, execution, schemas })
     }
 
@@ -58,7 +68,8 @@ impl Plan {
         let refusal = self.refusals().min_by_key(|p| p.code != Code::Unsupported).cloned();
         let error = refusal.or_else(|| {
             self.problems.iter().filter(|p| p.is_warning()).for_each(|p| run.report(p));
-            self.execution.host.runner.run(self.dataflow, run).err()
+            let runner = self.execution.host.runners.runner_for(&self.execution);
+            runner.and_then(|runner| runner.run(self.dataflow, run)).err()
         });
         let most = |of: fn(&Counters) -> &Counter| {
             owners.iter().map(|owner| of(&owner.counters).get()).max().unwrap_or(0)
@@ -102,6 +113,8 @@ fn start_execution(
         let value = variables.resolve(value);
         variables.set(name, value);
     }
+    let start = || Start { variables, time: SystemTime::now(), id: Uuid::new_v4().as_u128() };
+    let Start { variables, time, id } = launch.start.take().unwrap_or_else(start);
     Ok(Execution {
         host: host.clone(),
         purpose: launch.purpose,
@@ -110,7 +123,8 @@ fn start_execution(
         scope: Scope::new(ScopeKind::Pipeline, &file.name, launch.parent.take(), variables),
         file,
         previous: std::mem::take(&mut launch.previous),
-        started: SystemTime::now(),
+        started: time,
+        id: Uuid::from_u128(id),
         callers: std::mem::take(&mut launch.callers),
         outcome: launch.embedded_in.as_ref().map_or_else(Arc::default, |e| e.outcome.clone()),
         shared: Mutex::default(),

@@ -36,7 +36,7 @@ impl Planner<'_> {
             }
         }
         let deals = pipeline.entry(site.member).distribute;
-        let fan_out = self.send(site, Port::main(outputs.node), &outputs.main, &main_hops, deals);
+        let fan_out = self.send(site, outputs.port, &outputs.main, &main_hops, deals);
         self.dataflow.nodes[outputs.node].fan_out = fan_out.max(1) as u64;
     }
 
@@ -44,7 +44,7 @@ impl Planner<'_> {
     pub(super) fn tapped_ports(&self, member: usize, outputs: &Outputs) -> Vec<Port> {
         let targets = outputs.targets.len()..self.targets_of(member).len();
         let port = |target| Port { node: outputs.node, index: FIRST_TARGET_PORT + target };
-        std::iter::once(Port::main(outputs.node)).chain(targets.map(port)).collect()
+        std::iter::once(outputs.port).chain(targets.map(port)).collect()
     }
 
     fn targets_of(&self, member: usize) -> &[String] {

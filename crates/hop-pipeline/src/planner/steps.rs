@@ -4,10 +4,10 @@ use std::cell::RefCell;
 
 use arrow::array::new_null_array;
 use penstock_core::{Code, Port, Result, Task};
-use penstock_hop_values::{Field, Schema, ValueType};
+use penstock_hop_values::{Field, FieldId, Schema, ValueType};
 
 use super::guard::{FailOnRow, fail_on_row};
-use super::{Feed, Planner, Site};
+use super::{Feed, Outputs, Planner, Site};
 use crate::context::Notes;
 use crate::{PlanContext, Purpose, Step};
 
@@ -34,12 +34,13 @@ impl Planner<'_> {
                     self.adopt(site, notes, is_sure);
                     self.guessed[site.member] |=
                         step.output.iter().any(|f| stand_ins.contains(&f.id));
-                    return match self.execution.purpose {
+                    let step = match self.execution.purpose {
                         Purpose::Preview if step.has_effects => {
                             without_effects(&input, step.output)
                         }
                         _ => step,
                     };
+                    return Step { stand_ins, ..step };
                 }
                 Err(error) => error,
             };
@@ -88,6 +89,18 @@ impl Planner<'_> {
             notes: RefCell::default(),
         };
         (plan(&cx), cx.notes.take())
+    }
+
+    /// Takes the stand-ins out again, as an empty input must not gain fields.
+    pub(super) fn drop_stand_ins(&mut self, site: &Site, outputs: &mut Outputs, ids: &[FieldId]) {
+        let is_real = |field: &Field| !ids.contains(&field.id);
+        let fields = outputs.main.iter().enumerate();
+        let kept = Vec::from_iter(fields.filter(|(_, field)| is_real(field)).map(|(at, _)| at));
+        if kept.len() < outputs.main.len() {
+            let task = Task::map(move |batch, out| out.emit(batch.project(&kept)));
+            outputs.port = Port::main(self.assist(site, "known fields", task, vec![outputs.port]));
+            outputs.main = outputs.main.iter().filter(|field| is_real(field)).cloned().collect();
+        }
     }
 
     /// Where the fields are a guess, so are the warnings about them.
