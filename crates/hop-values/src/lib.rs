@@ -37,7 +37,9 @@ pub use convert::{Converter, NullTexts, TextParser, round_half_up};
 pub use field::{Field, FieldId, non_empty};
 pub use format::Formatter;
 pub use hash::java_hash;
-pub use penstock_masks::{Decimal, Locale, Rounding, Zone};
+pub use penstock_masks::{
+    Captures, Decimal, JavaRegex, Locale, RegexError, RegexFlags, Replacement, Rounding, Zone,
+};
 pub use rules::{Rules, mask_error};
 pub use schema::Schema;
 pub use texts::Texts;

@@ -51,7 +51,9 @@ impl Rules {
         let zone =
             setting("user.timezone").map_or_else(|| Ok(Zone::system()), |id| Zone::parse(&id));
         let locale = match (setting("user.language"), setting("user.country")) {
-            (Some(language), Some(country)) => Locale::parse(&format!("{language}_{country}")),
+            // The country is often just the machine's, and then only the language counts.
+            (Some(language), Some(country)) => Locale::parse(&format!("{language}_{country}"))
+                .or_else(|_| Locale::parse(&language)),
             (Some(language), None) => Locale::parse(&language),
             (None, Some(country)) => {
                 Locale::parse(&format!("{}_{country}", Locale::system().language()))

@@ -3,6 +3,8 @@
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use penstock_core::{Error, Result};
+use penstock_masks::Locale;
 
 use crate::text::utf16_rank;
 
@@ -17,6 +19,21 @@ static ELEMENTS: LazyLock<HashMap<char, Vec<u32>>> = LazyLock::new(|| {
 
 /// Precedes each UTF-16 unit of a character that the rules do not name.
 const UNMAPPED: u32 = 0x7FFF_0000;
+
+/// The languages for which Java amends the default rules.
+const TAILORED: [&str; 37] = [
+    "ar", "be", "bg", "ca", "cs", "da", "el", "es", "et", "fi", "fr", "he", "hi", "hr", "hu", "is",
+    "ja", "ko", "lt", "lv", "mk", "nb", "nn", "no", "pl", "ro", "ru", "sk", "sl", "sq", "sr", "sv",
+    "th", "tr", "uk", "vi", "zh",
+];
+
+pub(super) fn check_locale(locale: Locale) -> Result<()> {
+    if !TAILORED.contains(&locale.language()) {
+        return Ok(());
+    }
+    let message = format!("the collator of the locale {} is not implemented", locale.id());
+    Err(Error::unsupported(message).hint("-s user.language=en sorts by the default rules"))
+}
 
 /// Appends bytes that compare as the collator does at `strength`.
 pub(super) fn write_key(text: &str, strength: u8, key: &mut Vec<u8>) {

@@ -50,6 +50,9 @@ struct TextRules {
 impl KeyEncoder {
     /// Keys with the order and equality of Hop's `compare`. A lazy column is parsed first.
     pub fn new(rules: &Rules, field: &Field) -> Result<Self> {
+        if field.collator.is_some() && field.kind.is_string() {
+            collator::check_locale(rules.locale)?;
+        }
         let form = match field.kind {
             ValueType::Number => Form::Number,
             ValueType::BigNumber => Form::BigNumber,

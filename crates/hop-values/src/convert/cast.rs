@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, Float64Array};
 use arrow::datatypes::{Float64Type, Int64Type, TimestampMillisecondType};
 use penstock_core::{Failure, Failures, Result, quoted};
 use penstock_masks::{Decimal, Zone};
 
 use super::inet;
 use crate::value::{NANOS_PER_MILLI, millis_of};
-use crate::{ColumnBuilder, Field, Rules, Value, ValueType, dates, integers, numbers};
+use crate::{
+    ColumnBuilder, Field, Rules, Value, ValueType, dates, decimal_array, decimals, integers,
+    numbers, timestamp_array, timestamps,
+};
 
 /// Java's `Math.round`: halves go towards positive infinity, NaN is 0, and the ends saturate.
 #[inline]
@@ -32,13 +35,25 @@ impl Cast {
     }
 
     pub fn apply(&self, array: &dyn Array, failures: &mut Failures) -> Result<ArrayRef> {
-        use ValueType::{Date, Integer, Number};
+        use ValueType::{BigNumber, Date, Integer, Number, Timestamp};
         Ok(match (self.from, self.to) {
             (Integer, Number) => Arc::new(integers(array)?.unary::<_, Float64Type>(|v| v as f64)),
             (Number, Integer) => Arc::new(numbers(array)?.unary::<_, Int64Type>(round_half_up)),
             (Date, Integer) => Arc::new(dates(array)?.reinterpret_cast::<Int64Type>()),
             (Integer, Date) => {
                 Arc::new(integers(array)?.reinterpret_cast::<TimestampMillisecondType>())
+            }
+            (Date, Timestamp) => {
+                timestamp_array(dates(array)?.unary(|v| i128::from(v) * NANOS_PER_MILLI))
+            }
+            (Timestamp, Date) => {
+                Arc::new(timestamps(array)?.unary::<_, TimestampMillisecondType>(millis_of))
+            }
+            (Integer, BigNumber) => {
+                decimal_array(integers(array)?.iter().map(|v| v.map(Decimal::from)))
+            }
+            (BigNumber, Number) => {
+                Arc::new(Float64Array::from_iter(decimals(array)?.map(|v| v.map(|v| v.to_f64()))))
             }
             _ => self.apply_by_row(array, failures)?,
         })
@@ -61,14 +76,13 @@ impl Cast {
         Ok(column.finish())
     }
 
+    /// The pairs of types that [`Self::apply`] leaves.
     fn convert(&self, value: &Value) -> Option<Value> {
         use Value::{BigNumber, Boolean, Date, Integer, Null, Number, String, Timestamp};
         Some(match (value, self.to) {
             (Null, _) => Null,
-            (Number(value), ValueType::Integer) => Integer(round_half_up(*value)),
             (Number(value), ValueType::BigNumber) => BigNumber(Decimal::from_f64(*value).ok()?),
             (Number(value), ValueType::Boolean) => Boolean(*value as i32 != 0),
-            (BigNumber(value), ValueType::Number) => Number(value.to_f64()),
             (BigNumber(value), ValueType::Boolean) => Boolean(!value.is_zero()),
             (Integer(value), ValueType::Boolean) => Boolean(*value != 0),
             (Integer(_) | Number(_) | BigNumber(_) | Boolean(_), ValueType::Json) => {
@@ -76,9 +90,6 @@ impl Cast {
             }
             (Boolean(_), ValueType::Date | ValueType::Timestamp | ValueType::Inet) => return None,
             (Date(_) | Timestamp(_), ValueType::Inet) => return None,
-            (Date(millis), ValueType::Timestamp) => {
-                Timestamp(i128::from(*millis) * NANOS_PER_MILLI)
-            }
             // Hop scales the milliseconds as if they were seconds.
             (Timestamp(nanos), ValueType::BigNumber) => {
                 let scaled = i128::from(millis_of(*nanos)) * 1_000_000_000;

@@ -11,6 +11,16 @@ pub(super) fn for_number(mask: &NumberMask, text: &str) -> Option<String> {
         return Some("the text is only spaces; set the field's trim type to both".to_owned());
     } else if !text.contains(|c: char| c.is_ascii_digit()) {
         return Some("is this a header line, or a text that stands for null?".to_owned());
+    } else if text.ends_with('-') {
+        return Some("a minus sign at the end is read by a mask such as `#.##;#.##-`".to_owned());
+    } else if text.starts_with('(') && text.ends_with(')') {
+        return Some(
+            "a negative number in brackets is read by a mask such as `#.##;(#.##)`".to_owned(),
+        );
+    } else if text.starts_with('\u{2212}') {
+        return Some(
+            "the sign is U+2212, which a mask such as `#.##;\u{2212}#.##` reads".to_owned(),
+        );
     } else if !text.chars().all(is_numeric) {
         return Some("a unit or a currency sign must be in the mask too".to_owned());
     }

@@ -7,6 +7,7 @@ mod inet;
 mod null_texts;
 mod parser;
 mod reader;
+mod wording;
 
 use std::sync::Arc;
 
@@ -74,6 +75,16 @@ impl Converter {
         let mut steps = vec![Step::NullTexts { texts, keeps_empty, null_is_empty }];
         steps.extend(Step::between(rules, &from.retyped(ValueType::String), to)?);
         Ok(Self { stored: ValueType::String, to: to.kind, steps })
+    }
+
+    /// Describes texts that are no Integer, Number or Timestamp to an error hop as Hop does.
+    /// `from` and `to` are the fields that it was made for.
+    pub fn worded_as_hop(mut self, from: &Field, to: &Field) -> Self {
+        let field = if to.kind == ValueType::Timestamp { to } else { from };
+        if let (None, Some(Step::Parse(parser))) = (&from.lazy, self.steps.last_mut()) {
+            parser.hop_subject = Some(format!("{} {}", field.name, field.type_description()));
+        }
+        self
     }
 
     /// Whether converting changes nothing.

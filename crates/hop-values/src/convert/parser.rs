@@ -11,6 +11,7 @@ use penstock_core::{Error, Failure, Failures, Result, quoted};
 use penstock_masks::{Zone, java};
 
 use super::reader::Reader;
+use super::wording;
 use crate::{ColumnBuilder, DecimalBuilder, Field, Rules, Trim, Value, ValueType, timestamp_array};
 
 /// Parses UTF-8 texts straight into a column. An empty text is null.
@@ -29,6 +30,8 @@ pub struct TextParser {
     keeps_empty: bool,
     /// Whether the mask and Hop's standard form for timestamps cannot read one text differently.
     mask_goes_first: bool,
+    /// How Hop names the field, if error rows are to have its wording.
+    pub(super) hop_subject: Option<String>,
 }
 
 impl TextParser {
@@ -58,6 +61,7 @@ impl TextParser {
             keeps_empty: to.kind.is_string() && rules.empty_differs_from_null,
             mask_goes_first: !pattern.is_some_and(|pattern| pattern.contains('-'))
                 || (is_standard && to.time_zone.is_none_or(|zone| zone == rules.zone)),
+            hop_subject: None,
             pattern: pattern.map(str::to_owned),
         })
     }
@@ -201,6 +205,12 @@ impl TextParser {
             }
             Err(cause) => {
                 let mut failure = Failure::new(row, self.describe(text, cause)).field(&self.name);
+                if let Some(subject) = &self.hop_subject
+                    && let Some(description) = wording::description(&self.reader, subject, text)
+                {
+                    failure.message =
+                        Some(std::mem::replace(&mut failure.description, description));
+                }
                 // Only a batch's first failure is likely to be shown, and guessing takes time.
                 let is_first = failures.iter_mut().all(|other| other.row >= row);
                 failure.hint = is_first.then(|| self.reader.hint(text)).flatten();

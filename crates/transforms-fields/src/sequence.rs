@@ -1,0 +1,145 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use arrow::array::{ArrayRef, Int64Array};
+use penstock_core::{Batch, Error, Kernel, Ordered, Output, Place, Result, Spread, Task, quoted};
+use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_hop_values::{Field, ValueType};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Numbers the rows from a counter.
+///
+/// # Limits
+///
+/// A database sequence is refused.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Sequence {
+    /// The name of the new field.
+    #[serde(rename = "valuename")]
+    #[schemars(extend("inject" = "valuename"))]
+    field: String,
+    /// Takes the numbers from a counter.
+    #[schemars(extend("inject" = "use_counter"))]
+    use_counter: bool,
+    /// Takes the numbers from a database sequence.
+    #[schemars(extend("inject" = "use_database"))]
+    use_database: bool,
+    /// All copies and transforms in a run that name one counter share it. The field's name if empty.
+    #[schemars(extend("inject" = "counter_name"))]
+    counter_name: String,
+    /// The first number.
+    #[schemars(extend("inject" = "start_at"))]
+    start_at: String,
+    /// What is added for each row. It may be negative.
+    #[schemars(extend("inject" = "increment_by"))]
+    increment_by: String,
+    /// The counter starts again rather than pass this. It is ignored unless it lies ahead of the start.
+    #[schemars(extend("inject" = "max_value"))]
+    max_value: String,
+}
+
+impl Transform for Sequence {
+    fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        if self.use_database {
+            return Err(Error::unsupported(
+                "a database sequence (use_database) is not implemented",
+            ));
+        } else if !self.use_counter {
+            return Err(Error::invalid("neither a counter nor a database sequence is chosen"));
+        }
+        let number = |what: &str, setting: &str| {
+            let text = cx.resolve(setting);
+            let problem = || format!("the {what} {} is not a whole number", quoted(&text));
+            text.trim().parse().map_err(|_| Error::invalid(problem()))
+        };
+        let series = Series::new(
+            number("start", &self.start_at)?,
+            number("increment", &self.increment_by)?,
+            number("maximum", &self.max_value)?,
+        );
+        let name = &self.counter(cx);
+        let owner = cx.name().to_owned();
+        let counter =
+            cx.execution().shared(name, || Counter { series, drawn: AtomicU64::new(0), owner });
+        if self.counter_name.is_empty() && counter.owner != cx.name() {
+            let message = format!("the counter {name:?} is shared with {:?}", counter.owner);
+            cx.warn(
+                Error::warning(message).hint("give each a counter name of its own to count apart"),
+            );
+        }
+        let mut output = cx.input().clone();
+        output.push(Field::new(&self.field, ValueType::Integer).with_origin(cx.name()));
+        let step =
+            Step::new(output, Task::kernel(Numbering { counter, order: Ordered::default() }));
+        Ok(step.placed(if is_shared(cx, name) { Place::Submitter } else { Place::Anywhere }))
+    }
+}
+
+impl Sequence {
+    fn counter(&self, cx: &PlanContext) -> String {
+        Some(cx.resolve(&self.counter_name))
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| self.field.clone())
+    }
+}
+
+/// All who draw from one counter must run in one process.
+fn is_shared(cx: &PlanContext, counter: &str) -> bool {
+    let all = cx.execution().file.transforms.iter();
+    let others = all
+        .filter(|entry| entry.plugin.eq_ignore_ascii_case("Sequence") && entry.name != cx.name());
+    let mut others = others.filter_map(|entry| entry.element.settings::<Sequence>().ok());
+    cx.lane().copies > 1 || others.any(|other| other.counter(cx) == counter)
+}
+
+struct Series {
+    start: i64,
+    increment: i64,
+    /// How many numbers there are before the first comes again.
+    period: Option<u64>,
+}
+
+impl Series {
+    fn new(start: i64, increment: i64, limit: i64) -> Self {
+        let wraps = increment != 0 && limit.cmp(&start) == increment.cmp(&0);
+        let steps = wraps.then(|| limit.abs_diff(start) / increment.unsigned_abs());
+        Self { start, increment, period: steps.and_then(|steps| steps.checked_add(1)) }
+    }
+
+    fn column(&self, first: u64, len: usize) -> ArrayRef {
+        let period = self.period.unwrap_or(u64::MAX);
+        let mut step = first % period;
+        Arc::new(Int64Array::from_iter_values((0..len).map(|_| {
+            let value = self.start.wrapping_add(self.increment.wrapping_mul(step as i64));
+            step = if step + 1 == period { 0 } else { step + 1 };
+            value
+        })))
+    }
+}
+
+struct Counter {
+    series: Series,
+    drawn: AtomicU64,
+    /// The transform whose settings made it.
+    owner: String,
+}
+
+struct Numbering {
+    counter: Arc<Counter>,
+    order: Ordered<()>,
+}
+
+impl Kernel for Numbering {
+    fn apply(&self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
+        let turn = out.turn(&self.order)?;
+        let first = self.counter.drawn.fetch_add(batch.len() as u64, Ordering::Relaxed);
+        drop(turn);
+        out.emit(batch.append([self.counter.series.column(first, batch.len())]))
+    }
+
+    fn spread(&self) -> Spread {
+        Spread::Single
+    }
+}
