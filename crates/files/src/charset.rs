@@ -81,6 +81,10 @@ impl Charset {
         self.0 == Kind::Utf8
     }
 
+    pub fn is_single_byte(&self) -> bool {
+        matches!(self.0, Kind::SingleByte(_))
+    }
+
     /// Whether an ASCII character is stored as its one byte.
     pub fn extends_ascii(&self) -> bool {
         !matches!(self.0, Kind::Utf16 { .. })

@@ -1,1 +1,26 @@
 //! Hop transforms that read, write and list files.
+
+mod file_system;
+mod input_files;
+mod output_names;
+mod parquet;
+mod result_files;
+mod schema_definition;
+mod schema_mapping;
+mod text_input;
+mod text_output;
+mod tokens;
+
+use penstock_hop_pipeline::Plugin;
+
+pub fn transforms() -> Vec<Plugin> {
+    [
+        &[Plugin::new::<text_output::TextFileOutput>(&["TextFileOutput"])],
+        file_system::TRANSFORMS,
+        parquet::TRANSFORMS,
+        schema_mapping::TRANSFORMS,
+        text_input::TRANSFORMS,
+        tokens::TRANSFORMS,
+    ]
+    .concat()
+}

@@ -33,18 +33,19 @@ impl Cells {
 
     #[inline]
     pub fn get(&self, row: usize) -> Option<&str> {
-        self.value(self.spans[row])
-    }
-
-    #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Option<&str>> + Clone {
-        self.spans.iter().map(|&span| self.value(span))
-    }
-
-    #[inline]
-    fn value(&self, Span { start, end }: Span) -> Option<&str> {
+        let Span { start, end } = self.spans[row];
         let text = if start < REWRITTEN { self.text.as_str() } else { &self.rewritten };
         text.get((start & !REWRITTEN) as usize..end as usize)
+    }
+
+    /// Each value's bytes, which are none for a null.
+    #[inline]
+    pub fn bytes(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        let (text, rewritten) = (self.text.as_str().as_bytes(), self.rewritten.as_bytes());
+        self.spans.iter().map(move |&Span { start, end }| {
+            let rewritten = || rewritten.get((start & !REWRITTEN) as usize..end as usize);
+            text.get(start as usize..end as usize).or_else(rewritten).unwrap_or_default()
+        })
     }
 
     pub fn set_null(&mut self, row: usize) {

@@ -59,6 +59,10 @@ impl Chunk {
         }
     }
 
+    pub fn file(&self) -> &Arc<str> {
+        &self.file
+    }
+
     pub fn bytes(&self, record: &Record) -> &[u8] {
         &self.text[record.range()]
     }
@@ -72,9 +76,9 @@ impl Chunk {
         self.offset + u64::from(record.start)
     }
 
-    /// Keeps the records that `keep` accepts, which also gets their bytes.
-    pub fn retain(&mut self, mut keep: impl FnMut(&Record, &[u8]) -> bool) {
-        self.records.retain(|record| keep(record, &self.text[record.range()]));
+    /// Keeps the records whose bytes `keep` accepts.
+    pub fn retain(&mut self, mut keep: impl FnMut(&[u8]) -> bool) {
+        self.records.retain(|record| keep(&self.text[record.range()]));
     }
 
     /// Makes one record of each `count` in a row, from what `append` writes for each of them.

@@ -1,9 +1,11 @@
 //! Cuts a file into chunks at the ends of records.
 
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
-use penstock_core::{Error, Position, Result};
+use penstock_core::{Error, FilePart, Position, Result};
 
 use super::chunk::{Chunk, Found, Record};
 use super::decode::TextStream;
@@ -58,6 +60,25 @@ impl Chunks {
     /// Whether the file starts like UTF-8, though it is read as another charset.
     pub fn resembles_utf8(&self) -> bool {
         self.stream.resembles_utf8
+    }
+
+    pub(super) fn verbatim_start(&self) -> Option<u64> {
+        self.stream.verbatim_start()
+    }
+
+    /// Reads only `part` from here on, with what the start of its file has shown. For a part that
+    /// starts at 0, call it before the first chunk; for any other, after the first row.
+    pub fn enter(&mut self, part: &FilePart) -> Result<()> {
+        let open = || {
+            let mut file = File::open(&part.name)?;
+            file.seek(SeekFrom::Start(part.start))?;
+            Ok(file.take(part.end.saturating_sub(part.start)))
+        };
+        self.stream.reader =
+            Box::new(open().map_err(|cause| Error::io("read", &part.name, cause))?);
+        self.rest.clear();
+        (self.line, self.has_ended) = (part.lines_before + 1, false);
+        Ok(())
     }
 
     fn read_chunk(&mut self) -> Result<Chunk> {

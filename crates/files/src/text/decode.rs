@@ -9,11 +9,12 @@ use crate::compression::Reader;
 const BOM_BYTES: usize = 3;
 
 pub struct TextStream {
-    reader: Reader,
+    pub reader: Reader,
     /// Until the first read, which may find a byte order mark that overrides it.
     declared: Option<Charset>,
     decoder: Option<Decoder>,
     raw: Vec<u8>,
+    mark_bytes: usize,
     /// Whether the first bytes are UTF-8 beyond ASCII, though they are read as something else.
     pub resembles_utf8: bool,
 }
@@ -21,7 +22,19 @@ pub struct TextStream {
 impl TextStream {
     pub fn new(reader: Reader, charset: Charset) -> Self {
         let declared = Some(charset);
-        Self { reader, declared, decoder: None, raw: Vec::new(), resembles_utf8: false }
+        Self {
+            reader,
+            declared,
+            decoder: None,
+            raw: Vec::new(),
+            mark_bytes: 0,
+            resembles_utf8: false,
+        }
+    }
+
+    /// Where the text starts in the stream, if it is the stream's bytes as they stand.
+    pub fn verbatim_start(&self) -> Option<u64> {
+        self.decoder.is_none().then_some(self.mark_bytes as u64)
     }
 
     /// Appends the text of up to `length` more bytes. Returns whether the stream has ended.
@@ -33,6 +46,7 @@ impl TextStream {
         let has_ended = self.reader.by_ref().take(length as u64).read_to_end(target)? < length;
         if let Some(declared) = self.declared.take() {
             let (charset, mark) = Charset::from_bom(&text[start..]).unwrap_or((declared, 0));
+            self.mark_bytes = mark;
             text.drain(start..start + mark);
             if !charset.is_utf8() {
                 self.raw = text.split_off(start);

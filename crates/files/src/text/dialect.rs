@@ -1,5 +1,7 @@
 //! How a file spells its records.
 
+use crate::charset::Charset;
+
 /// LF, CRLF and CR all end a line. An empty separator, quote or escape stands for none.
 #[derive(Clone, Debug, Default)]
 pub struct Dialect {
@@ -16,6 +18,12 @@ pub struct Dialect {
 }
 
 impl Dialect {
+    /// Whether the records of a file in `charset` can be found in its bytes without decoding them.
+    pub fn is_bytewise(&self, charset: &Charset) -> bool {
+        let is_ascii = [&self.separator, &self.quote, &self.escape].iter().all(|s| s.is_ascii());
+        charset.is_utf8() || (is_ascii && charset.is_single_byte())
+    }
+
     pub fn count_fields(&self, record: &[u8]) -> usize {
         let mut fields = 1;
         super::scan::record(record, 0, self, |_| fields += 1);

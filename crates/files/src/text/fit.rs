@@ -15,6 +15,8 @@ const LINES_SEARCHED: usize = 12;
 pub enum Misfit {
     /// The file holds zero bytes, as UTF-16 and packed files do.
     NotText,
+    /// The file is UTF-8, and is read as something else.
+    Utf8,
     Separator {
         set: String,
         likely: &'static str,
@@ -102,6 +104,10 @@ impl Misfit {
             Self::NotText => (
                 "the file does not look like text in the encoding that is set".to_owned(),
                 "set the encoding, such as UTF-16LE, or the compression".to_owned(),
+            ),
+            Self::Utf8 => (
+                "the file seems to be UTF-8, but another encoding is set".to_owned(),
+                "set the encoding to UTF-8".to_owned(),
             ),
             Self::Separator { set, likely } => (
                 format!(

@@ -15,6 +15,7 @@ mod dialect;
 mod fit;
 mod fixed;
 mod scan;
+mod shards;
 mod simd;
 mod table;
 #[cfg(test)]
@@ -27,4 +28,5 @@ pub use chunks::{Chunks, MAX_RECORD_BYTES};
 pub use dialect::Dialect;
 pub use fit::{Misfit, misfit};
 pub use fixed::{Unit, fixed_cells};
+pub use shards::{Cutter, cut_files};
 pub use table::Table;

@@ -208,7 +208,8 @@ impl<'a> Table<'a> {
             return;
         }
         let key = format!("{name} encoding");
-        for (row, value) in cells.iter().enumerate() {
+        for row in 0..self.len() {
+            let value = cells.get(row);
             if let Some(value) = value.filter(|value| value.contains(char::REPLACEMENT_CHARACTER)) {
                 doubts.doubt(&key, row, || {
                     let value = quoted(value);
@@ -220,8 +221,9 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Doubts the rows that have fewer than `least` fields, or values beyond the first `most`.
+    /// Doubts the rows with fewer than `least` fields, no values, or values beyond the first `most`.
     pub fn doubt_widths(&self, least: usize, most: usize, doubts: &mut Failures) {
+        let separator_bytes = self.dialect.separator.len() as u32;
         for &row in &self.joined_rows {
             doubts.doubt("joined lines", row, || {
                 Error::warning("a line has too few fields, so the next line is read as part of it")
@@ -239,6 +241,11 @@ impl<'a> Table<'a> {
                     let message = format!("a row has only {fields} of {least} fields");
                     Error::warning(message)
                         .hint("the rest are null; check the line and the separator")
+                });
+            } else if fields > 1 && row.end - row.start == row.count * separator_bytes {
+                doubts.doubt("empty rows", index, || {
+                    Error::warning("a line holds only separators, and gives a row of nulls")
+                        .hint("spreadsheets save empty rows like this; filter them out")
                 });
             } else if (most..fields).any(has_value) {
                 doubts.doubt("long rows", index, || {

@@ -3,7 +3,7 @@
 use std::io::{self, Cursor};
 
 use arrow::array::Array;
-use penstock_core::Failures;
+use penstock_core::{Failures, ShardSize};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -121,4 +121,45 @@ fn a_quote_that_never_closes_is_refused_at_the_limit() {
     let error = chunks.with_chunk_bytes(MAX_RECORD_BYTES).find_map(Result::err).unwrap();
     assert!(error.to_string().contains("not closed within 64 MB"), "{error}");
     assert_eq!(error.data.as_ref().and_then(|position| position.line), Some(2));
+}
+
+#[test]
+fn shards_hold_each_row_once_with_its_line() {
+    let mut random = StdRng::seed_from_u64(3);
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [folder.path().join("a.csv"), folder.path().join("b.csv")];
+    let open = |path: &std::path::Path| chunks(&std::fs::read(path).unwrap(), &csv(), 150);
+    let mut most_parts = 0;
+    for _ in 0..200 {
+        let mut whole = Rows::new();
+        for path in &paths {
+            let (text, rows) = tidy_file(&mut random);
+            std::fs::write(path, format!("{}{text}", pick(&mut random, &["", "\u{feff}"])))
+                .unwrap();
+            whole.extend(rows);
+        }
+        let size = ShardSize { most_shards: random.random_range(1..60), least_bytes: 1 };
+        let shards = cut_files(&paths, size, |path, cutter| {
+            let mut chunks = open(path);
+            while let Some(chunk) = chunks.next() {
+                assert!(cutter.show(&chunks, &chunk?));
+            }
+            Ok(())
+        });
+        let parts = shards.filter(|shards| shards.len() <= size.most_shards + 1).unwrap().concat();
+        let (mut rows, mut file_start) = (Rows::new(), 0);
+        for part in &parts {
+            let mut chunks = open(part.name.as_ref());
+            match part.start {
+                0 => file_start = rows.len(),
+                _ => drop(chunks.next()),
+            }
+            assert_eq!(part.rows_before as usize, rows.len() - file_start);
+            chunks.enter(part).unwrap();
+            rows.extend(read(chunks, &csv(), true).unwrap());
+        }
+        assert_eq!(rows, whole);
+        most_parts = most_parts.max(parts.len());
+    }
+    assert!(most_parts > 20);
 }

@@ -1,0 +1,7 @@
+//! Parquet files, read in slices and written in row groups, both on all cores.
+
+mod read;
+mod write;
+
+pub use self::read::{Annotation, ParquetColumn, ParquetFile, Slice};
+pub use self::write::{Codec, ParquetWriter, WriteOptions};

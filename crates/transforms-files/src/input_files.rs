@@ -1,0 +1,151 @@
+//! Lists and opens the files to read, which may lie within zip archives.
+
+mod facts;
+
+use std::borrow::Cow;
+use std::io::Read;
+
+use penstock_core::{Code, Error, MemoryReservation, NodeContext, Result};
+use penstock_files::charset::Charset;
+use penstock_files::compression::{Compression, Reader, ZipEntry, zip_entries};
+use penstock_hop_model::local_path;
+use penstock_hop_pipeline::PlanContext;
+use penstock_hop_pipeline::file_list::{FileEntry, FileList, Kinds, ListedFile};
+
+pub use self::facts::Fact;
+
+const LARGEST_LOADED: u64 = 1 << 30;
+
+/// Resolves the entries of the settings, and has `check` look for the required ones.
+pub fn plan(entries: &[FileEntry], cx: &PlanContext) -> Result<Vec<FileEntry>> {
+    let mut resolved = Vec::new();
+    for entry in entries {
+        let entry = entry.resolved(|text| cx.resolve(text));
+        if !entry.name.is_empty() {
+            let path = cx.path(split_archive(&entry.name).0)?;
+            if entry.required {
+                cx.expect_file(&path);
+            }
+            resolved.push(entry);
+        }
+    }
+    Ok(resolved)
+}
+
+/// The file of that name, which may be `zip:ARCHIVE!/MEMBER`. It need not exist.
+pub fn named(name: &str) -> Result<ListedFile> {
+    let (name, member) = split_archive(name);
+    let member = member.map(|member| member.trim_matches('/').replace("%25", "%"));
+    Ok(ListedFile { path: local_path(name)?, member })
+}
+
+/// The [`named`] file, with whatever this run has written to it.
+pub fn settled(name: &str, cx: &NodeContext) -> Result<ListedFile> {
+    let file = named(name)?;
+    cx.run().files().settle(&file.path)?;
+    Ok(file)
+}
+
+/// Lists resolved entries, and shows the warnings.
+pub fn list(entries: &[FileEntry], kinds: Kinds, cx: &NodeContext) -> Result<FileList> {
+    let mut list = FileList::default();
+    for entry in entries {
+        match split_archive(&entry.name).1 {
+            Some(_) => add_archive(&mut list, entry, kinds, cx)?,
+            None => list.add(entry, kinds, cx.run())?,
+        }
+    }
+    list.warnings.drain(..).for_each(|warning| cx.warn(warning));
+    Ok(list)
+}
+
+/// The bytes of a file as they are, or those of a member of an archive.
+pub fn open(file: &ListedFile) -> Result<Reader> {
+    match &file.member {
+        Some(member) => find_member(file, member)?.open(),
+        None => Compression::None.open(&file.path),
+    }
+}
+
+/// How many bytes [`open`] gives.
+pub fn size(file: &ListedFile) -> Result<u64> {
+    match &file.member {
+        Some(member) => Ok(find_member(file, member)?.size),
+        None => {
+            Ok(file.path.metadata().map_err(|cause| Error::io("read", &file.path, cause))?.len())
+        }
+    }
+}
+
+/// The whole content. `memory` grows by it, and by the copy that a column will hold.
+pub fn load(file: &ListedFile, memory: &mut MemoryReservation) -> Result<Vec<u8>> {
+    let too_large =
+        || Error::limit(format!("{file} is larger than 1 GB, the most that is loaded whole"));
+    let size = Some(size(file)?).filter(|&size| size <= LARGEST_LOADED).ok_or_else(too_large)?;
+    memory.try_grow(2 * size as usize).map_err(|_| {
+        Error::limit(format!("{file} does not fit in memory")).hint("raise --memory")
+    })?;
+    let mut bytes = Vec::with_capacity(size as usize);
+    let read = open(file)?.take(LARGEST_LOADED + 1).read_to_end(&mut bytes);
+    match read.map_err(|cause| Error::io("read", &file.path, cause))? as u64 {
+        0..=LARGEST_LOADED => Ok(bytes),
+        _ => Err(too_large()),
+    }
+}
+
+/// The text of a whole file. A byte order mark overrides `charset`.
+pub fn decode<'a>(bytes: &'a [u8], charset: &Charset) -> Cow<'a, str> {
+    match Charset::from_bom(bytes) {
+        Some((marked, length)) => marked.decode(&bytes[length..]),
+        None => charset.decode(bytes),
+    }
+}
+
+fn split_archive(name: &str) -> (&str, Option<&str>) {
+    match name.strip_prefix("zip:").or_else(|| name.strip_prefix("jar:")) {
+        Some(rest) => {
+            let (archive, member) = rest.rsplit_once('!').unwrap_or((rest, ""));
+            (archive, Some(member))
+        }
+        None => (name, None),
+    }
+}
+
+fn find_member(file: &ListedFile, member: &str) -> Result<ZipEntry> {
+    let entry = zip_entries(&file.path)?.into_iter().find(|entry| entry.name == member);
+    entry.ok_or_else(|| Error::new(Code::MissingFile, format!("{file} does not exist")))
+}
+
+fn add_archive(
+    list: &mut FileList,
+    entry: &FileEntry,
+    kinds: Kinds,
+    cx: &NodeContext,
+) -> Result<()> {
+    if kinds == Kinds::Folders {
+        return Err(Error::unsupported("listing the folders of a zip archive"));
+    }
+    let place = named(&entry.name)?;
+    cx.run().files().settle(&place.path)?;
+    let members = if place.path.exists() { zip_entries(&place.path)? } else { Vec::new() };
+    let inner = place.member.as_deref().unwrap_or_default();
+    let folder = if inner.is_empty() { String::new() } else { format!("{inner}/") };
+    if members.iter().any(|member| member.name == inner) {
+        list.files.push(place);
+    } else if !members.iter().any(|member| member.name.starts_with(&folder)) {
+        list.missing.extend(entry.required.then_some(place));
+    } else {
+        let (masks, mut found) = (list.masks_of(entry), Vec::new());
+        for member in members {
+            let (Some(masks), Some(below)) = (&masks, member.name.strip_prefix(&folder)) else {
+                continue;
+            };
+            let name = below.rsplit('/').next().unwrap_or_default();
+            if (entry.subfolders || name == below) && masks.accept(name)? {
+                found.push(ListedFile { path: place.path.clone(), member: Some(member.name) });
+            }
+        }
+        list.add_contents(entry, place, found);
+    }
+    Ok(())
+}

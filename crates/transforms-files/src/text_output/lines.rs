@@ -1,0 +1,66 @@
+//! Interleaves columns of cells into lines.
+
+use std::ops::Range;
+
+use arrow::array::LargeBinaryArray;
+use arrow::buffer::{Buffer, OffsetBuffer};
+use penstock_hop_values::Texts;
+
+/// A piece of at most this size is copied as a whole block, which needs no call to `memcpy`. The
+/// next piece overwrites the excess.
+const BLOCK: usize = 32;
+
+/// A separator or a line end, with a block of slack after it.
+struct Mark {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Mark {
+    fn new(text: &[u8]) -> Self {
+        Self { bytes: [text, &[0; BLOCK]].concat(), len: text.len() }
+    }
+}
+
+/// Each line holds its line end.
+pub fn join(columns: &[Texts], rows: usize, separator: &[u8], line_end: &[u8]) -> LargeBinaryArray {
+    if columns.is_empty() {
+        return LargeBinaryArray::from_iter_values(std::iter::repeat_n(line_end, rows));
+    }
+    let (separator, line_end) = (Mark::new(separator), Mark::new(line_end));
+    let parts: Vec<_> = (columns.iter().enumerate())
+        .map(|(index, cells)| {
+            let mark = if index + 1 == columns.len() { &line_end } else { &separator };
+            (cells.bytes(), cells.offsets(), mark.bytes.as_slice(), mark.len)
+        })
+        .collect();
+    let size: usize = parts.iter().map(|(cells, _, _, mark)| cells.len() + rows * mark).sum();
+    let mut bytes = vec![0; size + BLOCK];
+    let mut offsets = Vec::with_capacity(rows + 1);
+    let mut at = 0;
+    offsets.push(0);
+    for row in 0..rows {
+        for &(cells, ends, mark, mark_len) in &parts {
+            let (start, end) = (ends[row], ends[row + 1]);
+            at += copy(&cells[start..], end - start, &mut bytes[at..]);
+            at += copy(mark, mark_len, &mut bytes[at..]);
+        }
+        offsets.push(at as i64);
+    }
+    LargeBinaryArray::new(OffsetBuffer::new(offsets.into()), Buffer::from_vec(bytes), None)
+}
+
+/// The lines of consecutive rows, in one piece.
+pub fn bytes_of(lines: &LargeBinaryArray, rows: Range<usize>) -> &[u8] {
+    let offsets = lines.value_offsets();
+    &lines.value_data()[offsets[rows.start] as usize..offsets[rows.end] as usize]
+}
+
+#[inline(always)]
+fn copy(from: &[u8], len: usize, to: &mut [u8]) -> usize {
+    match (from.first_chunk::<BLOCK>(), to.first_chunk_mut::<BLOCK>()) {
+        (Some(from), Some(to)) if len <= BLOCK => *to = *from,
+        _ => to[..len].copy_from_slice(&from[..len]),
+    }
+    len
+}
