@@ -1,0 +1,57 @@
+//! Builds a column of parts of another column's texts, without copying them.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, ByteView, NullBufferBuilder, StringViewArray, make_view};
+
+/// A view holds a text of up to this many bytes itself.
+const INLINE_BYTES: usize = 12;
+
+pub struct Substrings<'a> {
+    source: &'a StringViewArray,
+    views: Vec<u128>,
+    nulls: NullBufferBuilder,
+}
+
+impl<'a> Substrings<'a> {
+    pub fn of(source: &'a StringViewArray) -> Self {
+        Self {
+            source,
+            views: Vec::with_capacity(source.len()),
+            nulls: NullBufferBuilder::new(source.len()),
+        }
+    }
+
+    /// `part` must be a slice of the source's text in `row`.
+    #[inline]
+    pub fn push(&mut self, row: usize, part: Option<&str>) {
+        let view = part.and_then(|part| self.view_of(row, part));
+        self.nulls.append(view.is_some());
+        self.views.push(view.unwrap_or_default());
+    }
+
+    #[inline]
+    fn view_of(&self, row: usize, part: &str) -> Option<u128> {
+        if part.len() <= INLINE_BYTES {
+            return Some(make_view(part.as_bytes(), 0, 0));
+        }
+        let text = self.source.value(row);
+        let start = part.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
+        let part = text.get(start..)?.get(..part.len())?;
+        let whole = ByteView::from(*self.source.views().get(row)?);
+        Some(make_view(
+            part.as_bytes(),
+            whole.buffer_index,
+            whole.offset.checked_add(start as u32)?,
+        ))
+    }
+
+    pub fn finish(mut self) -> ArrayRef {
+        let buffers = self.source.data_buffers().to_vec();
+        // SAFETY: each view holds a `str` itself, or points at a slice of one of the source's texts
+        // that `str::get` has checked.
+        Arc::new(unsafe {
+            StringViewArray::new_unchecked(self.views.into(), buffers, self.nulls.finish())
+        })
+    }
+}
