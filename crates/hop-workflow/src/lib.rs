@@ -1,27 +1,24 @@
 //! Hop's workflows and their actions.
+//!
+//! An action implements [`Action`] on its settings struct, and is listed as an [`ActionPlugin`].
+//! The [`WorkflowEngine`] does all that is common to actions: hops, errors and the captured log.
 
-use std::sync::Arc;
+mod action;
+mod actions;
+mod child;
+mod condition;
+mod context;
+mod engine;
+mod files;
+mod log_file;
+mod log_pipelines;
+mod network;
+mod process;
+mod properties;
+mod results;
 
-use penstock_core::{Error, Result, Run};
-use penstock_hop_model::WorkflowFile;
-use penstock_hop_pipeline::{Host, Inspection, Launch, Outcome, Workflows};
-
-#[derive(Default)]
-pub struct WorkflowEngine;
-
-impl Workflows for WorkflowEngine {
-    fn run(
-        &self,
-        _: &Arc<Host>,
-        _: &Arc<WorkflowFile>,
-        _: Launch,
-        _: &Arc<Run>,
-    ) -> Result<Outcome> {
-        Err(Error::unsupported("workflows are not implemented"))
-    }
-
-    fn inspect(&self, _: &Arc<Host>, _: &Arc<WorkflowFile>, _: Launch) -> Inspection {
-        let problems = vec![Error::unsupported("workflows are not implemented")];
-        Inspection { problems, calls: Vec::new() }
-    }
-}
+pub use action::{Action, ActionPlugin};
+pub use actions::actions;
+pub use context::{ActionContext, InspectContext};
+pub use engine::WorkflowEngine;
+pub use log_pipelines::LogPipelines;

@@ -3,6 +3,7 @@
 mod compare;
 mod format;
 mod run;
+mod server;
 mod shorthand;
 mod text;
 mod update;

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -15,10 +16,12 @@ use flate2::write::GzEncoder;
 use super::Result;
 use super::compare::difference;
 use super::format::{Case, Section};
+use super::server::Server;
 use super::shorthand::{self, Kind};
 use super::update::Updates;
 
 const PROJECT: &str = "{PROJECT}";
+const PORT: &str = "{PORT}";
 const PROJECT_CONFIG: &str = r#"{
   "metadataBaseFolder": "${PROJECT_HOME}/metadata",
   "unitTestsBasePath": "${PROJECT_HOME}",
@@ -37,8 +40,8 @@ const EXPECTATIONS: [&str; 9] = [
     "stderr-has",
     "stderr-lacks",
 ];
-const WITHOUT_TEXT: [&str; 7] =
-    ["folder", "remove", "env", "timeout", "status", "exists", "absent"];
+const WITHOUT_TEXT: [&str; 8] =
+    ["folder", "remove", "env", "serve", "timeout", "status", "exists", "absent"];
 
 fn is_expectation(section: &Section) -> bool {
     EXPECTATIONS.contains(&section.kind.as_str())
@@ -68,6 +71,7 @@ struct Run<'a> {
     project: PathBuf,
     environment: Vec<(String, String)>,
     timeout: Duration,
+    server: Option<Server>,
     last: Option<Output>,
 }
 
@@ -83,7 +87,16 @@ impl<'a> Run<'a> {
         fs::create_dir(scratch.join("tmp"))?;
         fs::write(project.join("project-config.json"), PROJECT_CONFIG)?;
         let environment = Vec::new();
-        Ok(Self { case, updates, scratch, project, environment, timeout: TIMEOUT, last: None })
+        Ok(Self {
+            case,
+            updates,
+            scratch,
+            project,
+            environment,
+            timeout: TIMEOUT,
+            server: None,
+            last: None,
+        })
     }
 
     /// `rest` is this section and those after it.
@@ -111,8 +124,12 @@ impl<'a> Run<'a> {
             "pipeline" => self.write_definition(section, Kind::Pipeline, "main.hpl")?,
             "workflow" => self.write_definition(section, Kind::Workflow, "main.hwf")?,
             "file" => {
-                section.allow(1, &["escaped", "gzip"])?;
+                section.allow(1, &["escaped", "gzip", "executable"])?;
                 self.write(section.path()?, &section.bytes()?, section.has("gzip"))?;
+                if section.has("executable") {
+                    let path = self.project.join(section.path()?);
+                    fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
+                }
             }
             "folder" => paths.into_iter().try_for_each(fs::create_dir_all)?,
             "remove" => paths.into_iter().try_for_each(|path| {
@@ -124,6 +141,7 @@ impl<'a> Run<'a> {
                     self.environment.push((name.to_owned(), self.expand(value)));
                 }
             }
+            "serve" => self.server = Some(Server::start(&section.arguments, &self.project)?),
             "timeout" => self.timeout = Duration::from_secs(section.arguments.concat().parse()?),
             other => return Err(format!("there is no section called {other}").into()),
         }
@@ -137,7 +155,7 @@ impl<'a> Run<'a> {
     }
 
     fn write(&self, path: &str, content: &[u8], gzip: bool) -> Result<()> {
-        let content = replace(content, PROJECT, &self.project.to_string_lossy());
+        let content = map_text(content, |text| self.expand(text));
         let path = self.project.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&self.project))?;
         if gzip {
@@ -149,11 +167,12 @@ impl<'a> Run<'a> {
     }
 
     fn expand(&self, text: &str) -> String {
-        text.replace(PROJECT, &self.project.to_string_lossy())
+        let text = text.replace(PROJECT, &self.project.to_string_lossy());
+        self.server.iter().fold(text, |text, server| text.replace(PORT, &server.port))
     }
 
     fn mask(&self, content: &[u8]) -> Vec<u8> {
-        replace(content, &self.project.to_string_lossy(), PROJECT)
+        map_text(content, |text| text.replace(&*self.project.to_string_lossy(), PROJECT))
     }
 
     /// Runs the binary and checks its status against the sections that follow.
@@ -269,11 +288,11 @@ fn wait(child: &mut Child, timeout: Duration) -> Result<ExitStatus> {
     Err(format!("the command did not end within {timeout:?}").into())
 }
 
-/// Replaces text within bytes that need not all be text.
-fn replace(content: &[u8], from: &str, to: &str) -> Vec<u8> {
+/// Changes the text within bytes that need not all be text.
+fn map_text(content: &[u8], change: impl Fn(&str) -> String) -> Vec<u8> {
     let mut replaced = Vec::with_capacity(content.len());
     for chunk in content.utf8_chunks() {
-        replaced.extend(chunk.valid().replace(from, to).bytes());
+        replaced.extend(change(chunk.valid()).bytes());
         replaced.extend(chunk.invalid());
     }
     replaced

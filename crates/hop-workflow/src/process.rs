@@ -1,0 +1,96 @@
+//! Running another program.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
+
+use penstock_core::{Code, Error, POLL_INTERVAL, Result, Run};
+use rustix::process::{Pid, Signal, kill_process_group};
+
+/// Longer lines are logged in parts.
+const LINE_BYTES: u64 = 64 << 10;
+/// How long a program has to tidy up when it is stopped.
+const GRACE: Duration = Duration::from_secs(1);
+/// More than its pipes can still hold when a program ends.
+const LATE_BYTES: usize = 1 << 20;
+const EXIT_POLL: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Errors,
+}
+
+/// A program in a process group of its own, which is stopped whole if this is dropped early.
+pub struct Process(Option<Child>);
+
+impl Process {
+    pub fn start(command: &mut Command) -> io::Result<Self> {
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.process_group(0).spawn().map(|child| Self(Some(child)))
+    }
+
+    /// Returns the exit status as a shell gives it. What the program leaves running is not waited for.
+    pub fn finish(mut self, run: &Run, mut on_line: impl FnMut(Stream, &str)) -> Result<i32> {
+        let failed = |cause| Error::new(Code::Io, format!("cannot follow the program: {cause}"));
+        let child = self.0.as_mut().ok_or_else(Error::cancelled)?;
+        let (sender, lines) = sync_channel(4);
+        forward(child.stdout.take(), Stream::Output, sender.clone()).map_err(failed)?;
+        forward(child.stderr.take(), Stream::Errors, sender).map_err(failed)?;
+        let (mut ended, mut late_bytes) = (None, 0);
+        let status = loop {
+            run.check()?;
+            if ended.is_none() {
+                ended = child.try_wait().map_err(failed)?.map(|status| (status, Instant::now()));
+            }
+            match (lines.recv_timeout(POLL_INTERVAL), ended) {
+                (Ok((stream, line)), _) if late_bytes < LATE_BYTES => {
+                    late_bytes += if ended.is_some() { line.len() } else { 0 };
+                    on_line(stream, String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']));
+                }
+                (Err(RecvTimeoutError::Disconnected), None) => std::thread::sleep(EXIT_POLL),
+                (Err(RecvTimeoutError::Timeout), Some((_, since))) if since.elapsed() < GRACE => {}
+                (_, Some((status, _))) => break status,
+                (_, None) => {}
+            }
+        };
+        self.0 = None;
+        Ok(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let Some(child) = &mut self.0 else { return };
+        // Each of these fails only if the processes have gone.
+        let (group, since) = (Pid::from_child(child), Instant::now());
+        kill_process_group(group, Signal::TERM).ok();
+        while since.elapsed() < GRACE && matches!(child.try_wait(), Ok(None)) {
+            std::thread::sleep(EXIT_POLL);
+        }
+        kill_process_group(group, Signal::KILL).ok();
+        child.wait().ok();
+    }
+}
+
+/// Reads on after the receiver has gone, so that a program in the background does not break its pipe.
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: Stream,
+    sender: SyncSender<(Stream, Vec<u8>)>,
+) -> io::Result<()> {
+    let Some(mut pipe) = pipe.map(BufReader::new) else { return Ok(()) };
+    let read = move || {
+        let mut line = Vec::new();
+        while (&mut pipe)
+            .take(LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .is_ok_and(|length| length > 0)
+        {
+            sender.send((stream, std::mem::take(&mut line))).ok();
+        }
+    };
+    std::thread::Builder::new().spawn(read).map(drop)
+}
