@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use penstock_core::{
-    Batch, Error, Failures, Output, Position, Result, Stateful, Task, closest, quoted,
+    Batch, Error, Failures, Output, Place, Position, Result, Stateful, Task, closest, quoted,
 };
 use penstock_hop_pipeline::{Column, Execution, Override, PlanContext, Step};
 use penstock_hop_values::{
@@ -52,7 +52,7 @@ impl Golden {
             let columns = present.map(|index| cx.main().column_at(index)).collect::<Result<_>>()?;
             received.lock().schema = cx.input().eager();
             let capture = Capture { columns, received: received.clone() };
-            Ok(Step::new(cx.input().clone(), Task::stateful(capture)))
+            Ok(Step::new(cx.input().clone(), Task::stateful(capture)).placed(Place::Submitter))
         };
         (self.location.transform_name.clone(), Arc::new(plan))
     }

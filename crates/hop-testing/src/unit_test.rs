@@ -96,6 +96,7 @@ impl UnitTest {
             Some(Golden::new(location.clone(), transform.position.clone()))
         };
         let goldens: Vec<_> = self.golden_data_sets.iter().filter_map(golden).collect();
+        launch.unit_test = Some(self.name.clone());
         launch.replacements = self.stand_ins();
         launch.replacements.extend(goldens.iter().map(Golden::replacement));
 
