@@ -3,6 +3,8 @@
 mod commands;
 mod exit;
 mod options;
+mod placement;
+mod reference;
 mod session;
 mod terminal;
 

@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
+
+use crate::placement::ClusterFlags;
 
 #[derive(Args)]
 #[command(next_help_heading = "Project")]
@@ -40,7 +42,7 @@ impl ProjectFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Engine")]
 pub struct EngineFlags {
     /// How many cores to use [default: all]
@@ -48,24 +50,16 @@ pub struct EngineFlags {
     pub threads: Option<NonZeroUsize>,
     /// What sorts, groups, joins and buffers may hold before they spill, such as 4GB
     /// [default: half of the machine's memory]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     pub memory: Option<usize>,
-    /// Where pipelines run
-    #[arg(long, value_enum, default_value_t)]
-    pub runner: RunnerKind,
     /// Nothing, Error, Minimal, Basic, Detailed, Debug or Rowlevel
     #[arg(short, long, value_parser = parse_level, default_value = "Basic")]
     pub level: LogLevel,
     /// Also write the log to this file (also -lf)
     #[arg(long, value_name = "FILE")]
     pub logfile: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum RunnerKind {
-    /// In this process
-    #[default]
-    Embedded,
+    #[command(flatten)]
+    pub cluster: ClusterFlags,
 }
 
 /// Turns the two-letter flags of `hop-run` into their long forms.
@@ -109,8 +103,14 @@ fn parse_level(text: &str) -> Result<LogLevel, String> {
     LogLevel::parse(text).ok_or_else(|| "that is no log level".to_owned())
 }
 
+fn parse_memory(text: &str) -> Result<usize, String> {
+    Some(parse_bytes(text)?)
+        .filter(|&size| size >= 1 << 20)
+        .ok_or_else(|| "write at least 1MB".into())
+}
+
 /// Units are powers of 1024, as in Java's `-Xmx`.
-fn parse_size(text: &str) -> Result<usize, String> {
+pub fn parse_bytes(text: &str) -> Result<usize, String> {
     let text = text.trim().to_ascii_uppercase();
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let shift = match text[digits.len()..].trim_end_matches('B').trim_end_matches('I') {
@@ -123,7 +123,7 @@ fn parse_size(text: &str) -> Result<usize, String> {
     };
     let size = digits.trim().parse::<f64>().ok().zip(shift).map(|(n, s)| n * (1u64 << s) as f64);
     match size {
-        Some(size) if size >= (1 << 20) as f64 => Ok(size as usize),
-        _ => Err("write a size of at least 1MB, such as 512MB or 4GB".to_owned()),
+        Some(size) if size >= 1.0 => Ok(size as usize),
+        _ => Err("write a size such as 512MB or 4GB".to_owned()),
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{Code, Error, Resources, Result, Run};
-use penstock_engine::Embedded;
 use penstock_hop_model::{Parameter, Project, ProjectOptions, activate_parameters, local_path};
-use penstock_hop_pipeline::{Host, Launch, Plan, Registry};
+use penstock_hop_pipeline::{Host, Launch, Plan, Registry, Runners};
+use penstock_hop_workflow::{ActionPlugin, WorkflowEngine};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
@@ -22,6 +22,7 @@ pub fn registry() -> Registry {
         penstock_transforms_fields::transforms(),
         penstock_transforms_files::transforms(),
         penstock_transforms_flow::transforms(),
+        penstock_transforms_formula::transforms(),
         penstock_transforms_groups::transforms(),
         penstock_transforms_joins::transforms(),
         penstock_transforms_script::transforms(),
@@ -30,8 +31,21 @@ pub fn registry() -> Registry {
     Registry::new(families.concat())
 }
 
+pub fn actions() -> Vec<ActionPlugin> {
+    [
+        penstock_hop_workflow::actions(),
+        penstock_hop_testing::actions(),
+        penstock_transforms_script::actions(),
+    ]
+    .concat()
+}
+
 /// Opens the project that `flags` name, or else the one around `target`.
-pub fn open_host(flags: &ProjectFlags, target: Option<&Path>) -> Result<Arc<Host>> {
+pub fn open_host(
+    flags: &ProjectFlags,
+    target: Option<&Path>,
+    runners: Arc<dyn Runners>,
+) -> Result<Arc<Host>> {
     let project = Project::open(&ProjectOptions {
         target: target.map(Path::to_owned),
         project: flags.project.clone(),
@@ -39,8 +53,11 @@ pub fn open_host(flags: &ProjectFlags, target: Option<&Path>) -> Result<Arc<Host
         properties: flags.system_properties()?,
     })?;
     project.warnings().iter().for_each(terminal::say);
-    let workflows = Arc::new(penstock_hop_workflow::WorkflowEngine::default());
-    Ok(Host::new(project, registry(), Arc::new(Embedded), workflows))
+    Ok(host_of(project, runners))
+}
+
+pub fn host_of(project: Project, runners: Arc<dyn Runners>) -> Arc<Host> {
+    Host::new(project, registry(), runners, Arc::new(WorkflowEngine::new(actions())))
 }
 
 /// A path as the user gave it: it may hold variables, and be relative to the project's home.
@@ -59,9 +76,10 @@ pub fn locate(host: &Host, path: &Path) -> Result<PathBuf> {
 pub fn plan(
     flags: &ProjectFlags,
     path: &Path,
+    runners: Arc<dyn Runners>,
     adapt: impl FnOnce(Launch) -> Launch,
 ) -> Result<Plan> {
-    let host = open_host(flags, Some(path))?;
+    let host = open_host(flags, Some(path), runners)?;
     let pipeline = host.pipeline(&locate(&host, path)?)?;
     Plan::new(&host, &pipeline, adapt(launch(&host, flags, &pipeline.file.parameters)?))
 }
@@ -76,9 +94,9 @@ pub fn launch(host: &Host, flags: &ProjectFlags, declared: &[Parameter]) -> Resu
 /// The run that all others of this command descend from. Ctrl-C cancels it.
 pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     let terminal = Arc::new(Terminal::new(flags.logfile.as_deref())?);
-    let threads = flags.threads.or_else(|| std::thread::available_parallelism().ok());
+    let threads = flags.threads.map_or_else(core_count, usize::from);
     let memory = flags.memory.map_or_else(default_memory, Ok)?;
-    let resources = Resources::new(threads.map_or(1, usize::from), memory, terminal.clone());
+    let resources = Resources::new(threads, memory, terminal.clone());
     for signal in [SIGINT, SIGTERM] {
         let flag = &resources.interrupted;
         // A second signal does not wait for the run to tidy up.
@@ -93,8 +111,12 @@ pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     Ok((Run::new(resources, flags.level), terminal))
 }
 
+pub fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Half of the machine's memory or, within a container, of its limit.
-fn default_memory() -> Result<usize> {
+pub fn default_memory() -> Result<usize> {
     let ram = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(ram).map_err(|cause| {
         Error::invalid(format!("cannot tell how much memory there is: {cause}"))

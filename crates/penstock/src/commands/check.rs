@@ -1,6 +1,7 @@
 //! `penstock check`
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use penstock_core::{Code, Error, Result};
@@ -10,6 +11,7 @@ use walkdir::WalkDir;
 
 use crate::exit::Exit;
 use crate::options::ProjectFlags;
+use crate::placement::Here;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -48,7 +50,7 @@ struct FileReport {
 
 impl CheckCommand {
     pub fn execute(self) -> Result<Exit> {
-        let host = session::open_host(&self.project, self.path.as_deref())?;
+        let host = session::open_host(&self.project, self.path.as_deref(), Arc::new(Here))?;
         let root = match &self.path {
             Some(path) => session::locate(&host, path)?,
             None => host.project.home().to_owned(),

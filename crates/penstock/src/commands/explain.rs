@@ -1,6 +1,7 @@
 //! `penstock explain`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use penstock_core::Result;
@@ -9,6 +10,7 @@ use penstock_hop_pipeline::{Launch, Purpose};
 
 use crate::exit::Exit;
 use crate::options::ProjectFlags;
+use crate::placement::Here;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -35,7 +37,7 @@ enum Format {
 impl ExplainCommand {
     pub fn execute(self) -> Result<Exit> {
         let adapt = |launch| Launch { purpose: Purpose::Check, ..launch };
-        let plan = session::plan(&self.project, &self.path, adapt)?;
+        let plan = session::plan(&self.project, &self.path, Arc::new(Here), adapt)?;
         plan.problems.iter().for_each(terminal::say);
         terminal::print(&match self.format {
             Format::Text => explain_text(&plan.dataflow),

@@ -1,10 +1,12 @@
 //! One module for each command.
 
 mod check;
+mod describe;
 mod explain;
 mod init;
 mod preview;
 mod run;
+mod task;
 mod test;
 
 use clap::Subcommand;
@@ -24,8 +26,12 @@ pub enum Command {
     Preview(preview::PreviewCommand),
     /// Show how a pipeline is cut into stages
     Explain(explain::ExplainCommand),
+    /// Show the settings of a transform or an action
+    Describe(describe::DescribeCommand),
     /// Write a starter project
     Init(init::InitCommand),
+    #[command(name = penstock_cluster::TASK_COMMAND, hide = true)]
+    Task,
 }
 
 impl Command {
@@ -37,7 +43,9 @@ impl Command {
             Self::Test(command) => command.execute(),
             Self::Preview(command) => command.execute(),
             Self::Explain(command) => command.execute(),
+            Self::Describe(command) => command.execute(),
             Self::Init(command) => command.execute(),
+            Self::Task => task::execute(),
         }
     }
 }

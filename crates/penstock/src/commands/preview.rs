@@ -11,6 +11,7 @@ use penstock_hop_values::{Schema, ValueType, strings};
 
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
+use crate::placement::Placement;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -51,7 +52,7 @@ impl PreviewCommand {
         let rows: Arc<Mutex<Vec<Row>>> = Arc::default();
         let taps = vec![(self.at.clone(), tap(rows.clone(), self.rows))];
         let adapt = |launch| Launch { purpose: Purpose::Preview, taps, ..launch };
-        let plan = session::plan(&self.project, &self.path, adapt)?;
+        let plan = session::plan(&self.project, &self.path, Placement::new(&self.engine), adapt)?;
         if plan.refusals().inspect(terminal::say).count() > 0 {
             return Ok(Exit::Refused);
         }

@@ -6,10 +6,14 @@ use std::time::Instant;
 
 use clap::Args;
 use penstock_core::{Code, Error, LogLevel, Owner, Result, Run};
-use penstock_hop_pipeline::{Call, Host, Launch, Plan, Purpose, is_workflow, survey_calls};
+use penstock_hop_pipeline::{
+    Call, Host, Launch, Plan, Purpose, ScopeKind, is_workflow, survey_calls,
+};
+use penstock_hop_workflow::LogPipelines;
 
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
+use crate::placement::Placement;
 use crate::session;
 use crate::terminal::{self, counter_table, metrics_json};
 
@@ -53,7 +57,7 @@ impl RunCommand {
     pub fn execute(self) -> Result<Exit> {
         let started = Instant::now();
         let path = self.path.as_ref().or(self.file.as_ref()).cloned().unwrap_or_default();
-        let host = session::open_host(&self.project, Some(&path))?;
+        let host = session::open_host(&self.project, Some(&path), Placement::new(&self.engine))?;
         let path = session::locate(&host, &path)?;
         let Job { name, mut refusals, calls, owners, start } = match is_workflow(&path) {
             true => self.workflow_job(&host, &path)?,
@@ -89,13 +93,17 @@ impl RunCommand {
     fn pipeline_job(&self, host: &Arc<Host>, path: &Path) -> Result<Job> {
         let pipeline = host.pipeline(path)?;
         let launch = session::launch(host, &self.project, &pipeline.file.parameters)?;
+        let logs =
+            LogPipelines::new(host, ScopeKind::Pipeline, path, launch.variables.clone(), true)?;
         let plan = Plan::new(host, &pipeline, launch)?;
         Ok(Job {
             name: pipeline.file.name.clone(),
             refusals: plan.refusals().cloned().collect(),
             calls: plan.calls.clone(),
             owners: plan.dataflow.owners(),
-            start: Box::new(|run| plan.run(run).error.map_or(Ok(()), Err)),
+            start: Box::new(move |run| {
+                logs.around(run, |run| plan.run(run))?.error.map_or(Ok(()), Err)
+            }),
         })
     }
 

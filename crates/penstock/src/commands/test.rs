@@ -11,6 +11,7 @@ use penstock_hop_testing::{TestPlan, UnitTest};
 
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
+use crate::placement::Placement;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -42,7 +43,7 @@ struct Verdict {
 
 impl TestCommand {
     pub fn execute(self) -> Result<Exit> {
-        let host = session::open_host(&self.project, None)?;
+        let host = session::open_host(&self.project, None, Placement::new(&self.engine))?;
         let names = self.chosen(&host)?;
         let launch = session::launch(&host, &self.project, &[])?;
         let (run, _) = session::start_run(&self.engine)?;
