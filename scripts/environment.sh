@@ -1,0 +1,27 @@
+# Sourced by scripts/test and .ci/run: keeps builds and tools outside the checkout.
+
+PENSTOCK_CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/penstock"
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$PENSTOCK_CACHE/target}"
+export PYTHONDONTWRITEBYTECODE=1
+
+# need COMMAND PACKAGE: installs the Debian package if the command is missing.
+need() {
+  command -v "$1" >/dev/null && return
+  if ! command -v apt-get >/dev/null; then
+    echo "error: $1 is needed; install $2 or its equivalent" >&2
+    exit 1
+  fi
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$2"
+}
+
+# python_packages PACKAGE...: installs them in a virtual environment that comes first on PATH.
+python_packages() {
+  need python3 python3-venv
+  local venv="$PENSTOCK_CACHE/venv"
+  [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  export PATH="$venv/bin:$PATH"
+}
