@@ -25,6 +25,7 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let arguments = std::env::args_os().map(options::respell_hop_flag);
+    let arguments = commands::worker::name_if_implied(arguments.collect());
     let exit = Arguments::parse_from(arguments).command.execute().unwrap_or_else(|refusal| {
         terminal::say(&refusal);
         exit::Exit::Refused

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
+use penstock_beam::{JobServer, WorkerEnvironment, parse_address};
 use penstock_cluster::{Cluster, ClusterOptions, LocalProcesses, Scheduler};
 use penstock_core::{Result, Runner};
 use penstock_engine::Embedded;
@@ -19,6 +20,13 @@ pub struct ClusterFlags {
     /// Where pipelines run [default: what the run configuration says]
     #[arg(long, value_enum)]
     runner: Option<RunnerKind>,
+    /// The job server for `--runner beam`
+    #[arg(long, value_name = "HOST:PORT", value_parser = parse_address, requires = "runner")]
+    #[arg(required_if_eq("runner", "beam"))]
+    job_endpoint: Option<String>,
+    /// How a Beam runner starts workers: process[:PATH], external:ADDRESS or docker:IMAGE
+    #[arg(long, value_name = "KIND", default_value = "process")]
+    worker: WorkerEnvironment,
     /// How many tasks share out a large input, sort or group [default: this machine's cores]
     #[arg(long, value_name = "N")]
     parallelism: Option<NonZeroUsize>,
@@ -36,6 +44,8 @@ enum RunnerKind {
     Embedded,
     /// Cut into tasks as for a cluster, and run here one by one
     Tasks,
+    /// On the Beam job server at --job-endpoint
+    Beam,
 }
 
 /// Keeps every pipeline in this process.
@@ -81,6 +91,11 @@ impl Runners for Placement {
         let scheduler: Arc<dyn Scheduler> = match kind.unwrap_or(RunnerKind::Embedded) {
             RunnerKind::Embedded => return Ok(Arc::new(Embedded)),
             RunnerKind::Tasks => Arc::new(LocalProcesses),
+            RunnerKind::Beam => Arc::new(JobServer {
+                endpoint: self.flags.cluster.job_endpoint.clone().unwrap_or_default(),
+                environment: self.flags.cluster.worker.clone(),
+                options: Vec::new(),
+            }),
         };
         Ok(Arc::new(Cluster { scheduler, options: self.options(execution) }))
     }

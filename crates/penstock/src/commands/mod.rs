@@ -8,6 +8,7 @@ mod preview;
 mod run;
 mod task;
 mod test;
+pub mod worker;
 
 use clap::Subcommand;
 use penstock_core::Result;
@@ -30,6 +31,8 @@ pub enum Command {
     Describe(describe::DescribeCommand),
     /// Write a starter project
     Init(init::InitCommand),
+    /// Run tasks for the Beam runners on this machine
+    Worker(worker::WorkerCommand),
     #[command(name = penstock_cluster::TASK_COMMAND, hide = true)]
     Task,
 }
@@ -45,6 +48,7 @@ impl Command {
             Self::Explain(command) => command.execute(),
             Self::Describe(command) => command.execute(),
             Self::Init(command) => command.execute(),
+            Self::Worker(command) => command.execute(),
             Self::Task => task::execute(),
         }
     }

@@ -1,0 +1,61 @@
+//! The pipeline options of a job.
+
+use penstock_cluster::Job;
+use prost_types::Struct;
+use prost_types::value::Kind;
+use serde_json::{Value, json};
+
+/// Runners put the name into ids and paths.
+pub fn job_name(job: &Job) -> String {
+    job.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+}
+
+/// A runner ignores the options of the others.
+pub fn for_job(job: &Job, chosen: &[(String, Value)]) -> Struct {
+    // Flink starts every stage in as many slots as this says, with or without a task for them.
+    let widest = job.stages.iter().map(|stage| stage.tasks).max().unwrap_or(1);
+    let own = [
+        ("job_name", json!(job_name(job))),
+        ("app_name", json!(job_name(job))),
+        ("parallelism", json!(widest.min(job.parallelism).max(1))),
+        ("enable_spark_metric_sinks", json!(false)),
+    ];
+    let own = own.iter().map(|(name, value)| (*name, value));
+    let all = own.chain(chosen.iter().map(|(name, value)| (name.as_str(), value)));
+    let field = |(name, value)| (format!("beam:option:{name}:v1"), to_proto(value));
+    Struct { fields: all.map(field).collect() }
+}
+
+fn to_proto(value: &Value) -> prost_types::Value {
+    match value {
+        Value::Null => Kind::NullValue(0).into(),
+        Value::Bool(flag) => (*flag).into(),
+        // A protobuf number is a double, which Java does not read as an integer.
+        Value::Number(number) => number.to_string().into(),
+        Value::String(text) => text.as_str().into(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(to_proto)).into(),
+        Value::Object(members) => {
+            let fields = members.iter().map(|(name, value)| (name.clone(), to_proto(value)));
+            Kind::StructValue(Struct { fields: fields.collect() }).into()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use penstock_cluster::JobStage;
+
+    use super::*;
+
+    #[test]
+    fn parallelism_is_that_of_the_widest_stage_unless_chosen() {
+        let parallelism = |tasks, chosen: &[(String, Value)]| {
+            let stage = JobStage { name: "a".into(), payload: vec![], tasks, after: vec![] };
+            let job = Job { name: "job".into(), parallelism: 4, stages: vec![stage] };
+            for_job(&job, chosen).fields["beam:option:parallelism:v1"].clone()
+        };
+        assert_eq!(parallelism(1, &[]), "1".into());
+        assert_eq!(parallelism(64, &[]), "4".into());
+        assert_eq!(parallelism(1, &[("parallelism".into(), json!(7))]), "7".into());
+    }
+}
