@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use penstock_core::{
     Dataflow, Definition, Error, LogLevel, Result, Run, Runner, ShardSize, blocking,
@@ -15,6 +15,7 @@ use crate::exchange::Exchange;
 use crate::manifest::Manifest;
 use crate::process::Payload;
 use crate::receipt::{Receipt, Receipts, Said};
+use crate::task::STARTED;
 use crate::{Job, JobEnd, JobStage, Scheduler};
 
 /// Tasks that have finished are not run again.
@@ -35,6 +36,8 @@ pub struct ClusterOptions {
     pub parallelism: usize,
     /// No smaller input is shared out.
     pub shard_bytes: u64,
+    /// How long the first task may take to start.
+    pub start_timeout: Duration,
     /// For each task.
     pub threads: Option<usize>,
     pub memory: Option<usize>,
@@ -170,20 +173,35 @@ impl Submission<'_> {
     /// Runs the job, and meanwhile takes in each receipt that appears.
     fn follow(&mut self, job: &Job, wave: &[usize]) -> Result<JobEnd> {
         let (cluster, run) = (self.cluster, self.run);
-        let (sender, receiver) = channel();
+        let ((sender, receiver), since) = (channel(), Instant::now());
         let end = blocking(|| {
             std::thread::scope(|scope| {
                 scope.spawn(move || sender.send(cluster.scheduler.run(job, run)));
                 loop {
                     match receiver.recv_timeout(PROGRESS_INTERVAL) {
                         // This only shows progress, and the last look reports any error.
-                        Err(RecvTimeoutError::Timeout) => _ = self.collect(wave),
+                        Err(RecvTimeoutError::Timeout) => {
+                            self.collect(wave).ok();
+                            self.give_up_if_idle(since);
+                        }
                         end => break end.map_err(Error::internal)?,
                     }
                 }
             })
         })?;
         self.collect(wave).map(|()| end)
+    }
+
+    /// The runners wait without limit for a slot, and for a worker that cannot start.
+    fn give_up_if_idle(&self, since: Instant) {
+        let limit = self.cluster.options.start_timeout;
+        if since.elapsed() > limit && matches!(self.exchange.get(STARTED), Ok(None)) {
+            let error =
+                Error::failed(format!("no worker started a task within {} s", limit.as_secs()));
+            self.run.fail(
+                error.hint("check --worker and the cluster's free slots, or raise --start-timeout"),
+            );
+        }
     }
 
     fn collect(&mut self, wave: &[usize]) -> Result<()> {

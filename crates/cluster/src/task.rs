@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, Write};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use penstock_core::{
@@ -18,6 +19,9 @@ use crate::receipt::{OwnerCounters, Receipt, Receipts, Said};
 
 /// How much of a task's log reaches the submitter.
 const LOG_BYTES: usize = 4 << 20;
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
+/// The first task leaves this file in the exchange.
+pub const STARTED: &str = "started";
 
 /// The worker, and what it has to offer a task if the submitter sets no limits.
 pub struct Machine {
@@ -51,6 +55,7 @@ fn attempt(
 ) -> Result<Receipt> {
     let Order { segment, task, .. } = order;
     let manifest = Manifest::load(exchange)?;
+    exchange.put_new(STARTED, &[])?;
     let receipts = needed_receipts(order, &manifest, exchange)?;
     let mut receipt = Receipt { segment, task, worker: machine.name.clone(), ..Receipt::default() };
     if let Some(error) = receipts.first_error() {
@@ -64,11 +69,7 @@ fn attempt(
     let memory = manifest.memory.unwrap_or(machine.memory / sharers);
     let mut resources = Resources::new(threads, memory, log.clone());
     resources.part = task;
-    let interrupted = resources.interrupted.clone();
-    std::thread::spawn(move || {
-        std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
-        interrupted.store(true, Ordering::Relaxed);
-    });
+    watch_for_the_end(exchange.clone(), &resources.interrupted);
     let run = Run::new(resources, manifest.level);
 
     let assignment =
@@ -79,6 +80,22 @@ fn attempt(
         return Err(Error::cancelled());
     }
     Ok(Receipt { error: outcome.err(), said: std::mem::take(&mut log.0.lock().0), ..receipt })
+}
+
+/// A task ends with its worker, or when the submitter has removed the exchange: cancelling a job
+/// does not reach the tasks on every runner.
+fn watch_for_the_end(exchange: Exchange, interrupted: &Arc<AtomicBool>) {
+    let (by_worker, by_submitter) = (interrupted.clone(), interrupted.clone());
+    std::thread::spawn(move || {
+        std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
+        by_worker.store(true, Ordering::Relaxed);
+    });
+    std::thread::spawn(move || {
+        while !matches!(exchange.get(STARTED), Ok(None)) {
+            std::thread::sleep(WATCH_INTERVAL);
+        }
+        by_submitter.store(true, Ordering::Relaxed);
+    });
 }
 
 /// Those of this job came through the runner; those of earlier waves are in the exchange.

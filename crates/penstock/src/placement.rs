@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use penstock_beam::{JobServer, WorkerEnvironment, parse_address};
@@ -36,6 +37,9 @@ pub struct ClusterFlags {
     /// The least input that is worth a task of its own
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes, default_value = "32MB")]
     shard_size: usize,
+    /// How long to wait for the first task to start
+    #[arg(long, value_name = "SECONDS", default_value_t = 180)]
+    start_timeout: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -76,6 +80,7 @@ impl Placement {
             exchange: cluster.exchange.clone().unwrap_or_else(temporary),
             parallelism: cluster.parallelism.map_or_else(core_count, usize::from),
             shard_bytes: cluster.shard_size as u64,
+            start_timeout: Duration::from_secs(cluster.start_timeout),
             threads: threads.map(usize::from),
             memory: *memory,
             environment: surroundings.map(|(name, value)| (name.to_owned(), value)).into(),

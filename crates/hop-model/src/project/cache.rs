@@ -20,7 +20,10 @@ struct Stamp {
     modified: SystemTime,
 }
 
-pub(super) struct FileCache<T>(Mutex<HashMap<PathBuf, (Option<Stamp>, Arc<T>)>>);
+/// One without a stamp is read again.
+type Parsed<T> = (Option<Stamp>, Arc<T>);
+
+pub(super) struct FileCache<T>(Mutex<HashMap<PathBuf, Parsed<T>>>);
 
 impl<T> Default for FileCache<T> {
     fn default() -> Self {
@@ -33,7 +36,7 @@ impl<T> FileCache<T> {
         let stamp = std::fs::metadata(path)
             .and_then(|file| Ok(Stamp { length: file.len(), modified: file.modified()? }))
             .map_err(|cause| Error::io("read", path, cause))?;
-        let is_current = |(known, _): &&(Option<Stamp>, _)| known.as_ref() == Some(&stamp);
+        let is_current = |(known, _): &&Parsed<T>| known.as_ref() == Some(&stamp);
         if let Some((_, parsed)) = self.0.lock().get(path).filter(is_current) {
             return Ok(parsed.clone());
         }
