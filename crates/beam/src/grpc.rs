@@ -12,7 +12,7 @@ use tonic::client::Grpc;
 use tonic::codegen::http::uri::{Authority, PathAndQuery};
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Channel, Endpoint};
-use tonic::{Request, Status, Streaming};
+use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -122,6 +122,7 @@ pub async fn in_time<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
 fn refusal(status: Status) -> Error {
     match (status.source(), status.message()) {
         (Some(cause), _) => innermost(cause),
+        _ if status.code() == Code::Unimplemented => Error::failed("it is another kind of server"),
         (None, "") => Error::failed(status.code()),
         (None, message) => Error::failed(message),
     }

@@ -9,26 +9,28 @@ pub fn from_worker(report: &str) -> Option<&str> {
     report.rsplit_once(ERROR_MARK)?.1.lines().next()
 }
 
-/// Python ends its traceback with the cause; Java begins with it, unless it lists deeper ones.
 pub fn in_one_line(report: &str) -> String {
-    let mut lines = report.lines().filter(|line| line.starts_with(|c: char| !c.is_whitespace()));
-    let line = match report.rsplit_once("Caused by: ") {
-        _ if report.contains("Traceback (most recent call last)") => {
-            lines.rfind(|line| line.contains(": "))
-        }
-        Some((_, deepest)) => deepest.lines().next(),
-        None => lines.next(),
-    };
-    let line = line.unwrap_or("the runner gave no reason");
-    let mut parts = line.split(": ").collect::<Vec<_>>();
-    if let Some(last) = parts[..parts.len() - 1].iter().rposition(|part| is_exception(part)) {
-        parts.drain(..=last);
+    let is_python = report.contains("Traceback (most recent call last)");
+    let cause = if is_python { python_cause(report) } else { java_cause(report) };
+    match Vec::from_iter(cause.split_whitespace()).join(" ") {
+        line if line.is_empty() => "the runner gave no reason".to_owned(),
+        line => line.chars().take(LONGEST_CAUSE).collect(),
     }
-    parts.join(": ").chars().take(LONGEST_CAUSE).collect()
 }
 
-fn is_exception(text: &str) -> bool {
-    !text.contains(' ') && (text.ends_with("Exception") || text.ends_with("Error"))
+/// What follows the last frame, whose lines are indented.
+fn python_cause(report: &str) -> &str {
+    let frame = report.rsplit_once("\n  File ").map_or(report, |(_, frame)| frame);
+    let mut rests = frame.match_indices('\n').map(|(at, _)| &frame[at + 1..]);
+    rests.find(|rest| !rest.starts_with(' ')).unwrap_or(frame)
+}
+
+/// The deepest exception's message, without the names of those that wrap it.
+fn java_cause(report: &str) -> &str {
+    let deepest = report.rsplit_once("Caused by: ").map_or(report, |(_, deepest)| deepest);
+    let line = deepest.lines().next().unwrap_or_default();
+    let after_name = line.rmatch_indices(": ").find(|&(at, _)| line[..at].ends_with("Exception"));
+    after_name.map_or(line, |(at, separator)| &line[at + separator.len()..])
 }
 
 #[cfg(test)]
@@ -53,7 +55,7 @@ mod tests {
                 "a.BException: outer\n\tat x\nCaused by: c.DException: disk: full\n\tat y",
                 "disk: full",
             ),
-            ("Traceback (most recent call last):\n  File \"x\": y\nValueError: bad\n", "bad"),
+            ("Traceback (most recent call last):\n  File \"x\"\n    y\nE: a:\n\tb\n", "E: a: b"),
             ("java.lang.NullPointerException", "java.lang.NullPointerException"),
             ("", "the runner gave no reason"),
         ] {
