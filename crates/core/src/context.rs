@@ -27,6 +27,10 @@ impl NodeContext {
         &self.owner
     }
 
+    pub fn shared_owner(&self) -> Arc<Owner> {
+        self.owner.clone()
+    }
+
     pub fn counters(&self) -> &Counters {
         &self.owner.counters
     }

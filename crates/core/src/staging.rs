@@ -23,6 +23,16 @@ pub enum WriteMode {
     Append,
 }
 
+/// Sends a finished draft to an object store.
+pub type Upload = Box<dyn FnOnce(File) -> Result<()> + Send>;
+
+/// Whether a path names an object in a store, such as `s3://bucket/key`, and not a local file.
+pub fn is_url(path: &Path) -> bool {
+    let text = path.as_os_str().as_encoded_bytes();
+    let scheme = text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    scheme > 0 && text[scheme..].starts_with(b"://")
+}
+
 /// The files that a run has written so far, by the paths that they will get.
 #[derive(Default)]
 pub struct StagedFiles(Mutex<BTreeMap<PathBuf, Entry>>);
@@ -30,6 +40,7 @@ pub struct StagedFiles(Mutex<BTreeMap<PathBuf, Entry>>);
 struct Entry {
     draft: Draft,
     mode: WriteMode,
+    upload: Option<Upload>,
     /// Shared with each open [`StagedFile`].
     writers: Arc<()>,
 }
@@ -46,6 +57,16 @@ impl StagedFiles {
         self.try_open(&resolved(path), mode).map_err(|cause| Error::io("write", path, cause))
     }
 
+    /// For the object at `url`. The draft lies in the temporary folder until the commit.
+    pub fn open_for_upload(
+        &self,
+        url: &Path,
+        mode: WriteMode,
+        upload: Upload,
+    ) -> Result<StagedFile> {
+        self.open_draft(url, mode, Some(upload)).map_err(|cause| Error::io("write", url, cause))
+    }
+
     fn try_open(&self, path: &Path, mode: WriteMode) -> io::Result<StagedFile> {
         if let Ok(existing) = path.metadata() {
             // Fails now, and not at the commit, on a folder or a file that is read-only.
@@ -54,12 +75,25 @@ impl StagedFiles {
                 return Ok(StagedFile { file, _writers: Arc::default() });
             }
         }
+        self.open_draft(path, mode, None)
+    }
+
+    fn open_draft(
+        &self,
+        path: &Path,
+        mode: WriteMode,
+        upload: Option<Upload>,
+    ) -> io::Result<StagedFile> {
         let mut entries = self.0.lock();
         let entry = match entries.remove(path) {
             Some(entry) if mode == WriteMode::Append => entry,
             _ => {
-                let draft = Draft::create(path, entries.len() < MOST_UNNAMED)?;
-                Entry { draft, mode, writers: Arc::default() }
+                let prefer_unnamed = entries.len() < MOST_UNNAMED;
+                let draft = match upload {
+                    Some(_) => Draft::private(prefer_unnamed)?,
+                    None => Draft::create(path, prefer_unnamed)?,
+                };
+                Entry { draft, mode, upload, writers: Arc::default() }
             }
         };
         let entry = entries.entry(path.to_owned()).or_insert(entry);
@@ -67,12 +101,12 @@ impl StagedFiles {
     }
 
     /// The size that `path` would have if the run committed now, or `None` if it would not exist.
-    pub fn size(&self, path: &Path) -> Option<u64> {
-        let on_disk = path.metadata().ok().map(|metadata| metadata.len());
+    /// `stored` is the size that it has.
+    pub fn size(&self, path: &Path, stored: Option<u64>) -> Option<u64> {
         match self.0.lock().get(&resolved(path)) {
-            None => on_disk,
+            None => stored,
             Some(entry) if entry.mode == WriteMode::Replace => Some(entry.draft.size()),
-            Some(entry) => Some(entry.draft.size() + on_disk.unwrap_or(0)),
+            Some(entry) => Some(entry.draft.size() + stored.unwrap_or(0)),
         }
     }
 
@@ -85,7 +119,8 @@ impl StagedFiles {
         }
         let path = resolved(path);
         let is_due = |target: &PathBuf, entry: &mut Entry| {
-            target.starts_with(&path) && Arc::strong_count(&entry.writers) == 1
+            let is_meant = target.starts_with(&path) || path == Path::new("/");
+            is_meant && Arc::strong_count(&entry.writers) == 1
         };
         entries.extract_if(.., is_due).try_for_each(commit)
     }
@@ -95,7 +130,10 @@ impl StagedFiles {
     }
 
     pub(crate) fn commit_all(&self) -> Result<()> {
-        std::mem::take(&mut *self.0.lock()).into_iter().try_for_each(commit)
+        let mut entries = Vec::from_iter(std::mem::take(&mut *self.0.lock()));
+        // An upload is the likelier to fail, and then no local file has changed.
+        entries.sort_by_key(|(_, entry)| entry.upload.is_none());
+        entries.into_iter().try_for_each(commit)
     }
 
     pub(crate) fn discard(&self) {
@@ -104,6 +142,9 @@ impl StagedFiles {
 }
 
 fn commit((path, entry): (PathBuf, Entry)) -> Result<()> {
+    if let Some(upload) = entry.upload {
+        return upload(entry.draft.open().map_err(|cause| Error::io("write", &path, cause))?);
+    }
     match entry.mode {
         WriteMode::Append if path.exists() => entry.draft.append_to(&path),
         _ => entry.draft.replace(&path),
@@ -113,6 +154,9 @@ fn commit((path, entry): (PathBuf, Entry)) -> Result<()> {
 
 /// One spelling for each file, with links followed, whether or not it exists yet.
 fn resolved(path: &Path) -> PathBuf {
+    if is_url(path) {
+        return path.to_owned();
+    }
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(in_folder).unwrap_or(path)

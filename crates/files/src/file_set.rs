@@ -72,7 +72,9 @@ impl FileSet {
 
     /// The size of what a file that is opened now would be appended to, if there is such a file.
     pub fn kept_size(&self, path: &Path) -> Option<u64> {
-        (self.mode == WriteMode::Append).then(|| self.cx.run().files().size(path)).flatten()
+        (self.mode == WriteMode::Append)
+            .then(|| self.cx.run().files().size(path, path.metadata().ok().map(|m| m.len())))
+            .flatten()
     }
 
     /// Only a zip file records `entry_name`.

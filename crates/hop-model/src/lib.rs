@@ -18,7 +18,7 @@ pub mod xml;
 pub use injection::{Injected, inject, injection_keys};
 pub use parameters::{Parameter, activate_parameters};
 pub use password::password;
-pub use paths::{file_url, local_path};
+pub use paths::{data_path, file_url, local_path};
 pub use pipeline::{
     ErrorHandling, PartitionMethod, Partitioning, PipelineFile, PipelineHop, TransformEntry,
 };

@@ -26,6 +26,14 @@ impl Draft {
         Ok(Self::Named(hidden().permissions(permissions).tempfile_in(folder)?.into_temp_path()))
     }
 
+    /// A draft in the temporary folder that only this user can read.
+    pub fn private(prefer_unnamed: bool) -> io::Result<Self> {
+        Ok(match prefer_unnamed {
+            true => Self::Unnamed(tempfile::tempfile()?),
+            false => Self::Named(hidden().tempfile()?.into_temp_path()),
+        })
+    }
+
     /// Opens the draft for appending and reading.
     pub fn open(&self) -> io::Result<File> {
         match self {

@@ -23,6 +23,13 @@ pub struct RunConfiguration {
     pub options: Map<String, Value>,
 }
 
+impl RunConfiguration {
+    /// Whether pipelines mean what they do on Hop's Beam engine, wherever they run.
+    pub fn is_beam(&self) -> bool {
+        self.engine.starts_with("Beam")
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Stored {
