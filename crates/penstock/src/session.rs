@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use penstock_core::{Code, Error, Resources, Result, Run};
+use penstock_core::{Code, Error, LogLevel, Resources, Result, Run};
 use penstock_hop_model::{Parameter, Project, ProjectOptions, activate_parameters, local_path};
 use penstock_hop_pipeline::{Host, Launch, Plan, Registry, Runners};
 use penstock_hop_workflow::{ActionPlugin, WorkflowEngine};
@@ -97,6 +97,15 @@ pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     let threads = flags.threads.map_or_else(core_count, usize::from);
     let memory = flags.memory.map_or_else(default_memory, Ok)?;
     let resources = Resources::new(threads, memory, terminal.clone());
+    Ok((interruptible(resources, flags.level)?, terminal))
+}
+
+/// For a command that only logs and waits.
+pub fn start_idle_run() -> Result<Arc<Run>> {
+    interruptible(Resources::new(1, 0, Arc::new(Terminal::new(None)?)), LogLevel::Basic)
+}
+
+fn interruptible(resources: Resources, level: LogLevel) -> Result<Arc<Run>> {
     for signal in [SIGINT, SIGTERM] {
         let flag = &resources.interrupted;
         // A second signal does not wait for the run to tidy up.
@@ -108,7 +117,7 @@ pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
         .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
         .map_err(Error::internal)?;
     }
-    Ok((Run::new(resources, flags.level), terminal))
+    Ok(Run::new(resources, level))
 }
 
 pub fn core_count() -> usize {

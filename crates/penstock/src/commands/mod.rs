@@ -4,6 +4,7 @@ mod check;
 mod describe;
 mod explain;
 mod init;
+mod job_server;
 mod preview;
 mod run;
 mod task;
@@ -31,6 +32,8 @@ pub enum Command {
     Describe(describe::DescribeCommand),
     /// Write a starter project
     Init(init::InitCommand),
+    /// Keep a Flink or Spark job server up, for `--runner beam`
+    JobServer(job_server::JobServerCommand),
     /// Run tasks for the Beam runners on this machine
     Worker(worker::WorkerCommand),
     #[command(name = penstock_cluster::TASK_COMMAND, hide = true)]
@@ -48,6 +51,7 @@ impl Command {
             Self::Explain(command) => command.execute(),
             Self::Describe(command) => command.execute(),
             Self::Init(command) => command.execute(),
+            Self::JobServer(command) => command.execute(),
             Self::Worker(command) => command.execute(),
             Self::Task => task::execute(),
         }
