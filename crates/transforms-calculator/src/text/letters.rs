@@ -27,7 +27,7 @@ fn title_case(c: char) -> char {
 }
 
 /// `Character.isDigit` of a UTF-16 unit: a decimal digit of any script.
-fn is_digit(c: char) -> bool {
+pub fn is_digit(c: char) -> bool {
     static DECIMAL: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\p{Nd}").ok());
     c.is_ascii_digit()
         || c.len_utf16() == 1

@@ -1,0 +1,77 @@
+//! The Java Filter transform.
+
+use arrow::array::BooleanArray;
+use arrow::compute;
+use penstock_core::{Error, Failures, Result, Task};
+use penstock_hop_model::Located;
+use penstock_hop_pipeline::{Links, PlanContext, Step, Transform};
+use penstock_hop_values::ValueType;
+use penstock_hop_values::text::equals_ignore_case;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::assignment::{Scope, located};
+use crate::java;
+use crate::value::Value;
+
+/// Keeps the rows for which a Java expression is true, or sends them and the others to two
+/// transforms.
+///
+/// The language is that of the User Defined Java Expression transform (`Janino`), with its
+/// differences and limits. An exception, or a result that is not true or false, stops the run.
+///
+/// # Differences from Hop
+///
+/// - A Timestamp field can be used. Hop crashes.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct JavaFilter {
+    /// The Java expression. Variables are replaced before it is read.
+    #[schemars(extend("inject" = "condition"))]
+    condition: Located<String>,
+    /// The transform for the rows that meet the condition. With neither target, they take every hop.
+    #[schemars(extend("inject" = "send_true_to"))]
+    send_true_to: String,
+    /// The transform for the other rows. Give both targets or neither.
+    #[schemars(extend("inject" = "send_false_to"))]
+    send_false_to: String,
+}
+
+impl Transform for JavaFilter {
+    fn links(&self) -> Links {
+        Links::targets([&self.send_true_to, &self.send_false_to])
+    }
+
+    fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        let known = &cx.execution().file.transforms;
+        let [has_targets, has_false] = [&self.send_true_to, &self.send_false_to]
+            .map(|target| known.iter().any(|entry| equals_ignore_case(&entry.name, target)));
+        if has_targets != has_false {
+            return Err(Error::invalid("only one of the two targets is set")
+                .hint("choose transforms for both true and false, or for neither"));
+        }
+        let condition = java::compile(&cx.resolve(&self.condition), Scope::new(cx, cx.input()))
+            .map_err(|error| located(error, cx, &self.condition, "the condition"))?;
+        let task = Task::map(move |batch, out| {
+            let mut failures = Failures::new();
+            let meets: BooleanArray = condition.evaluate(
+                &batch,
+                out.cx(),
+                &mut failures,
+                |value, space| match value {
+                    Value::Null => Err("null, which is neither true nor false"),
+                    _ => java::settle(value, ValueType::Boolean, space),
+                },
+                |results, _| Ok(results.iter().map(|r| Some(*r == Value::Boolean(true))).collect()),
+            )?;
+            failures.check(&batch)?;
+            out.reject(&batch, failures)?;
+            if !has_targets {
+                return out.emit(batch.filter(&meets)?);
+            }
+            out.send(0, batch.filter(&meets)?)?;
+            out.send(1, batch.filter(&compute::not(&meets)?)?)
+        });
+        Ok(Step::new(cx.input().clone(), task))
+    }
+}
