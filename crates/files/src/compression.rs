@@ -3,13 +3,13 @@
 mod snappy;
 mod zip_entry;
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use penstock_core::{Error, Result, quoted};
+use penstock_storage::Input;
 use zip::ZipWriter;
 use zip::write::{SimpleFileOptions, StreamWriter};
 
@@ -53,7 +53,7 @@ impl Compression {
 
     /// Reads the unpacked content. Of a zip file that is the first entry; see [`zip_entries`].
     pub fn open(self, path: &Path) -> Result<Reader> {
-        let file = || File::open(path).map_err(|cause| Error::io("read", path, cause));
+        let file = || Input::open(path).map_err(|cause| Error::io("read", path, cause));
         let buffered = || file().map(|file| BufReader::with_capacity(READ_BUFFER, file));
         Ok(match self {
             Self::None => Box::new(file()?),

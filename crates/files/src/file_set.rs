@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use penstock_core::{
-    Error, MemoryReservation, NodeContext, Result, Run, RunState, StagedFile, WriteMode,
+    Error, MemoryReservation, NodeContext, Result, RunState, StagedFile, WriteMode, is_url,
 };
+use penstock_storage::{find, stage};
 
 use crate::compression::{Compression, Encoder};
 
@@ -47,14 +47,14 @@ enum State {
 }
 
 struct Sink {
-    run: Arc<Run>,
+    cx: NodeContext,
     path: PathBuf,
     held: Option<StagedFile>,
 }
 
-/// Makes sure that the folder of `file` is there.
+/// Makes sure that the folder of `file` is there. An object needs none.
 pub fn prepare_folder(file: &Path, may_create: bool) -> Result<()> {
-    match file.parent().filter(|folder| !folder.is_dir()) {
+    match file.parent().filter(|folder| !is_url(file) && !folder.is_dir()) {
         None => Ok(()),
         Some(folder) if may_create => {
             std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))
@@ -71,23 +71,25 @@ impl FileSet {
     }
 
     /// The size of what a file that is opened now would be appended to, if there is such a file.
-    pub fn kept_size(&self, path: &Path) -> Option<u64> {
-        (self.mode == WriteMode::Append)
-            .then(|| self.cx.run().files().size(path, path.metadata().ok().map(|m| m.len())))
-            .flatten()
+    pub fn kept_size(&self, path: &Path) -> Result<Option<u64>> {
+        Ok(match self.mode {
+            WriteMode::Append => {
+                self.cx.run().files().size(path, find(path)?.map(|file| file.size))
+            }
+            WriteMode::Replace => None,
+        })
     }
 
     /// Only a zip file records `entry_name`.
     pub fn open(&mut self, path: &Path, entry_name: String) -> Result<FileId> {
-        if !self.compression.can_append() && self.kept_size(path).is_some() {
+        if !self.compression.can_append() && self.kept_size(path)?.is_some() {
             let message = format!("cannot append to the zip file {}", path.display());
             return Err(Error::failed(message).hint("turn append off, or compress with GZip"));
         }
-        let run = self.cx.run().clone();
         let is_held_open = self.held_open < MOST_HELD_OPEN;
-        let held = Some(run.files().open(path, self.mode)?).filter(|_| is_held_open);
+        let held = Some(stage(&self.cx, path, self.mode)?).filter(|_| is_held_open);
         self.held_open += usize::from(is_held_open);
-        let state = State::Idle(Sink { run, path: path.to_owned(), held });
+        let state = State::Idle(Sink { cx: self.cx.clone(), path: path.to_owned(), held });
         let (path, buffer) = (path.to_owned(), Vec::new());
         self.files.push(OutputFile { path, entry_name, buffer, is_held_open, state });
         Ok(FileId(self.files.len() - 1))
@@ -165,9 +167,9 @@ impl Write for Sink {
         match &mut self.held {
             Some(file) => file.write(bytes),
             // An encoder that is dropped after a failure must not start a new draft.
-            None if self.run.state() == RunState::Failed => Ok(bytes.len()),
+            None if self.cx.run().state() == RunState::Failed => Ok(bytes.len()),
             None => {
-                let file = self.run.files().open(&self.path, WriteMode::Append);
+                let file = stage(&self.cx, &self.path, WriteMode::Append);
                 file.map_err(|error| io::Error::other(error.to_string()))?.write(bytes)
             }
         }

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use penstock_core::{Caller, Code, Error, Position, Result};
-use penstock_hop_model::{TransformEntry, Variables, local_path};
+use penstock_core::{Caller, Code, Error, Position, Result, is_url, quoted};
+use penstock_hop_model::{TransformEntry, Variables, data_path, local_path};
 use penstock_hop_values::{Field, Rules, Schema};
 
+use crate::pipeline::same_name;
 use crate::planner::Feed;
 use crate::usage::Usage;
 use crate::{Call, Demand, Execution, Host, Purpose, Stream, is_unresolved};
@@ -66,6 +67,26 @@ impl<'a> PlanContext<'a> {
         })
     }
 
+    /// The transforms whose enabled hops, error hops included, meet as the main input.
+    pub fn senders(&self) -> Vec<&str> {
+        let file = &self.execution.file;
+        let hops = || file.hops.iter().filter(|hop| hop.enabled && same_name(&hop.to, self.name()));
+        let is_side = |name: &str| self.inputs[1..].iter().any(|side| same_name(&side.name, name));
+        let names = file.transforms.iter().map(|entry| entry.name.as_str());
+        names
+            .filter(|name| !is_side(name) && hops().any(|hop| same_name(&hop.from, name)))
+            .collect()
+    }
+
+    /// Fails if rows would come in, which a source on Beam cannot take.
+    pub fn require_beam_source(&self) -> Result<()> {
+        self.senders().first().map_or(Ok(()), |sender| {
+            let message =
+                format!("a Beam source takes no rows, and a hop comes from {}", quoted(sender));
+            Err(Error::invalid(message).hint("remove or disable the hop"))
+        })
+    }
+
     /// Whether anything will read a field of the output.
     pub fn demand(&self, field: &Field) -> Demand {
         self.usage.demand(field)
@@ -110,9 +131,17 @@ impl<'a> PlanContext<'a> {
         resolved
     }
 
-    /// Resolves a file name.
+    /// Resolves the name of a local file.
     pub fn path(&self, name: &str) -> Result<PathBuf> {
-        let path = local_path(&self.resolve(name))?;
+        Ok(self.checked(local_path(&self.resolve(name))?))
+    }
+
+    /// Resolves the name of a file or of an object; see [`data_path`].
+    pub fn data_path(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.checked(data_path(&self.resolve(name))?))
+    }
+
+    fn checked(&self, path: PathBuf) -> PathBuf {
         if is_unresolved(&path) {
             let message =
                 format!("the file name {} holds a variable that is not set", path.display());
@@ -120,7 +149,7 @@ impl<'a> PlanContext<'a> {
                 Error::warning(message).hint("give it with -p, or choose an environment with -e"),
             );
         }
-        Ok(path)
+        path
     }
 
     pub fn rules(&self) -> &Rules {
@@ -141,8 +170,10 @@ impl<'a> PlanContext<'a> {
     }
 
     /// Has `check` report a file that is not there. A run finds out when it opens the file.
+    /// No object store is asked.
     pub fn expect_file(&self, path: &Path) {
-        if self.execution.purpose == Purpose::Check && !is_unresolved(path) && !path.exists() {
+        let is_known = !is_unresolved(path) && !is_url(path);
+        if self.execution.purpose == Purpose::Check && is_known && !path.exists() {
             let message = format!("{} does not exist", path.display());
             self.notes.borrow_mut().problems.push(Error::new(Code::MissingFile, message));
         }

@@ -24,7 +24,7 @@ pub use execution::Execution;
 pub use host::{Host, Launch, Override, Purpose, Runners, Start, Workflows};
 pub use outcome::{Outcome, ResultFile, ResultFileKind, Rows};
 pub use pipeline::Pipeline;
-pub use planner::{Finished, Frozen, Plan};
+pub use planner::{ALLOW_UNSUPPORTED, Finished, Frozen, Plan};
 pub use registry::{Plugin, Registry};
 pub use scope::{Scope, ScopeKind};
 pub use step::Step;

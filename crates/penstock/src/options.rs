@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
+use penstock_hop_pipeline::ALLOW_UNSUPPORTED;
 
 use crate::placement::ClusterFlags;
 
@@ -30,6 +31,10 @@ pub struct ProjectFlags {
     /// Java system properties, which are variables too
     #[arg(short, long, value_name = "NAME=VALUE,...")]
     system_properties: Vec<String>,
+    /// Only warn of what the run configuration's engine excludes. Start even if a called file holds
+    /// what is not implemented, and fail only if the run gets there (also -au)
+    #[arg(long)]
+    pub allow_unsupported: bool,
 }
 
 impl ProjectFlags {
@@ -38,7 +43,9 @@ impl ProjectFlags {
     }
 
     pub fn system_properties(&self) -> Result<Vec<(String, String)>> {
-        assignments(&self.system_properties, ",")
+        let mut properties = assignments(&self.system_properties, ",")?;
+        properties.extend(self.allow_unsupported.then(|| (ALLOW_UNSUPPORTED.into(), "Y".into())));
+        Ok(properties)
     }
 }
 

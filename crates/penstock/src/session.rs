@@ -17,6 +17,7 @@ use crate::terminal::{self, Terminal};
 pub fn registry() -> Registry {
     let families = [
         penstock_hop_testing::transforms(),
+        penstock_transforms_beam::transforms(),
         penstock_transforms_calculator::transforms(),
         penstock_transforms_compose::transforms(),
         penstock_transforms_fields::transforms(),

@@ -48,7 +48,8 @@ pub fn client(bucket: &str) -> io::Result<Arc<dyn ObjectStore>> {
     let client = match bucket.split(':').next() {
         Some("s3" | "s3a") => s3(bucket, retry),
         Some("gs") => google(bucket, retry),
-        _ => azure(bucket, retry),
+        Some("abfs" | "abfss" | "az" | "azure") => azure(bucket, retry),
+        _ => Err(io::Error::other("the URL of an object starts with s3://, gs:// or abfs://")),
     }?;
     clients.insert(bucket.to_owned(), client.clone());
     Ok(client)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_core::{Batch, Output, Place, Result, Stateful, Task};
-use penstock_hop_model::local_path;
+use penstock_hop_model::data_path;
 use penstock_hop_pipeline::{
     Column, Execution, PlanContext, ResultFile, ResultFileKind, Step, Transform,
 };
@@ -63,7 +63,7 @@ impl Stateful for Register {
             ..ResultFile::new(pipeline, transform, "Added from a row")
         };
         for (row, name) in strings(&self.names.values(&batch)?)?.iter().enumerate() {
-            let path = local_path(name.unwrap_or_default()).map_err(|error| {
+            let path = data_path(name.unwrap_or_default()).map_err(|error| {
                 error
                     .context(format!("field {:?}", self.names.field().name))
                     .in_data(batch.position(row))

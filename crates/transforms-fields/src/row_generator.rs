@@ -14,10 +14,17 @@ use crate::planning::{Constants, as_invalid, epoch_millis};
 
 /// Gives one row a number of times, or at intervals until the run is stopped.
 ///
+/// Under a Beam run configuration the limit counts for all copies together, and no hop may lead to it.
+///
 /// # Differences from Hop
 ///
 /// - The option to set an empty string gives null in a field that is not a String.
 /// - A generator that never stops needs no limit.
+///
+/// # Limits
+///
+/// - Under a Beam run configuration, a generator that never stops is refused. With
+///   `HOP_ALLOW_UNSUPPORTED=Y` or `--allow-unsupported` it runs in the submitting process.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RowGenerator {
@@ -57,6 +64,9 @@ struct GeneratedField {
 
 impl Transform for RowGenerator {
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        if cx.execution().configuration.is_beam() {
+            cx.require_beam_source()?;
+        }
         let mut output = Schema::new();
         let time_fields = [&self.row_time_field, &self.last_time_field];
         for name in time_fields.iter().filter(|name| self.never_ending && !name.is_empty()) {

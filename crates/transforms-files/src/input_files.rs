@@ -8,7 +8,7 @@ use std::io::Read;
 use penstock_core::{Code, Error, MemoryReservation, NodeContext, Result};
 use penstock_files::charset::Charset;
 use penstock_files::compression::{Compression, Reader, ZipEntry, zip_entries};
-use penstock_hop_model::local_path;
+use penstock_hop_model::data_path;
 use penstock_hop_pipeline::PlanContext;
 use penstock_hop_pipeline::file_list::{FileEntry, FileList, Kinds, ListedFile};
 
@@ -22,7 +22,7 @@ pub fn plan(entries: &[FileEntry], cx: &PlanContext) -> Result<Vec<FileEntry>> {
     for entry in entries {
         let entry = entry.resolved(|text| cx.resolve(text));
         if !entry.name.is_empty() {
-            let path = cx.path(split_archive(&entry.name).0)?;
+            let path = cx.data_path(split_archive(&entry.name).0)?;
             if entry.required {
                 cx.expect_file(&path);
             }
@@ -36,7 +36,7 @@ pub fn plan(entries: &[FileEntry], cx: &PlanContext) -> Result<Vec<FileEntry>> {
 pub fn named(name: &str) -> Result<ListedFile> {
     let (name, member) = split_archive(name);
     let member = member.map(|member| member.trim_matches('/').replace("%25", "%"));
-    Ok(ListedFile { path: local_path(name)?, member })
+    Ok(ListedFile::new(data_path(name)?, member))
 }
 
 /// The [`named`] file, with whatever this run has written to it.
@@ -52,7 +52,7 @@ pub fn list(entries: &[FileEntry], kinds: Kinds, cx: &NodeContext) -> Result<Fil
     for entry in entries {
         match split_archive(&entry.name).1 {
             Some(_) => add_archive(&mut list, entry, kinds, cx)?,
-            None => list.add(entry, kinds, cx.run())?,
+            None => list.add(entry, kinds, Some(cx.run()))?,
         }
     }
     list.warnings.drain(..).for_each(|warning| cx.warn(warning));
@@ -72,7 +72,7 @@ pub fn size(file: &ListedFile) -> Result<u64> {
     match &file.member {
         Some(member) => Ok(find_member(file, member)?.size),
         None => {
-            Ok(file.path.metadata().map_err(|cause| Error::io("read", &file.path, cause))?.len())
+            Ok(file.metadata()?.map_or_else(|| penstock_storage::metadata(&file.path), Ok)?.size)
         }
     }
 }
@@ -127,7 +127,7 @@ fn add_archive(
     }
     let place = named(&entry.name)?;
     cx.run().files().settle(&place.path)?;
-    let members = if place.path.exists() { zip_entries(&place.path)? } else { Vec::new() };
+    let members = if place.metadata()?.is_some() { zip_entries(&place.path)? } else { Vec::new() };
     let inner = place.member.as_deref().unwrap_or_default();
     let folder = if inner.is_empty() { String::new() } else { format!("{inner}/") };
     if members.iter().any(|member| member.name == inner) {
@@ -142,7 +142,7 @@ fn add_archive(
             };
             let name = below.rsplit('/').next().unwrap_or_default();
             if (entry.subfolders || name == below) && masks.accept(name)? {
-                found.push(ListedFile { path: place.path.clone(), member: Some(member.name) });
+                found.push(ListedFile::new(place.path.clone(), Some(member.name)));
             }
         }
         list.add_contents(entry, place, found);

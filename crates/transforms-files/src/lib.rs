@@ -13,6 +13,14 @@ mod tokens;
 
 use penstock_hop_pipeline::Plugin;
 
+/// The parts from which other crates build transforms that read and write text.
+pub mod text {
+    pub use crate::text_input::chunk_bytes;
+    pub use crate::text_input::columns::Conversion;
+    pub use crate::text_input::fit::{FitCheck, Widths};
+    pub use crate::text_output::lines::{bytes_of, join};
+}
+
 pub fn transforms() -> Vec<Plugin> {
     [
         &[Plugin::new::<text_output::TextFileOutput>(&["TextFileOutput"])],

@@ -78,7 +78,7 @@ impl Transform for MergeJoin {
             key_fields(left, self.left_keys.iter().map(String::as_str))?,
             key_fields(right, self.right_keys.iter().map(String::as_str))?,
         ];
-        let sorts_first = cx.execution().configuration.engine.starts_with("Beam");
+        let sorts_first = cx.execution().configuration.is_beam();
         let walk = |(keys, name): (KeyReader, &String)| {
             Walk::new(name, if sorts_first { keys.shared_only() } else { keys })
         };

@@ -1,12 +1,12 @@
 //! The files in a zip archive, each readable without a borrow of the archive.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 use penstock_core::{Error, Result, quoted};
+use penstock_storage::Input;
 use zip::result::ZipResult;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -29,7 +29,7 @@ pub fn zip_entries(path: &Path) -> Result<Vec<ZipEntry>> {
 }
 
 fn list(path: &Path) -> ZipResult<Vec<ZipEntry>> {
-    let mut archive = ZipArchive::new(BufReader::new(File::open(path)?))?;
+    let mut archive = ZipArchive::new(BufReader::new(Input::open(path)?))?;
     let mut entries = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index)?;
@@ -63,10 +63,9 @@ impl ZipEntry {
         Ok(Box::new(Checked { content: CrcReader::new(content), checksum: self.checksum }))
     }
 
-    fn packed(&self) -> io::Result<BufReader<io::Take<File>>> {
-        let mut file = File::open(&self.archive)?;
-        file.seek(SeekFrom::Start(self.start))?;
-        Ok(BufReader::with_capacity(READ_BUFFER, file.take(self.packed_size)))
+    fn packed(&self) -> io::Result<BufReader<io::Take<Input>>> {
+        let range = self.start..self.start.saturating_add(self.packed_size);
+        Ok(BufReader::with_capacity(READ_BUFFER, Input::open(&self.archive)?.range(range)?))
     }
 
     fn refuse(&self, feature: &str) -> Error {

@@ -1,5 +1,6 @@
 //! Parquet files, read in slices and written in row groups, both on all cores.
 
+mod origin;
 mod read;
 mod write;
 

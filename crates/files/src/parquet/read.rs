@@ -1,6 +1,5 @@
 //! Reads chosen columns of a file, a bounded number of rows at a time.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,11 +19,14 @@ use parquet::errors::ParquetError;
 use parquet::schema::types::Type;
 use penstock_core::{BATCH_ROWS, Error, Result};
 
+use super::origin::Origin;
+
 const SLICE_BYTES: i64 = 16 << 20;
 const MOST_SLICE_ROWS: usize = 16 * BATCH_ROWS;
 
 pub struct ParquetFile {
     path: PathBuf,
+    origin: Origin,
     metadata: ArrowReaderMetadata,
     columns: Vec<ParquetColumn>,
 }
@@ -56,7 +58,9 @@ pub struct Slice {
 
 impl ParquetFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
+        let failed = |cause| Error::io("read", path, cause);
+        let origin = Origin::open(path).map_err(failed)?;
+        let file = origin.with_footer().map_err(failed)?;
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let metadata = ArrowReaderMetadata::load(&file, options)
             .and_then(|plain| retyped(&plain, |_, data_type| as_view(data_type)))
@@ -69,7 +73,7 @@ impl ParquetFile {
                 annotation: annotation(stored),
             })
             .collect();
-        Ok(Self { path: path.to_owned(), metadata, columns })
+        Ok(Self { path: path.to_owned(), origin, metadata, columns })
     }
 
     pub fn columns(&self) -> &[ParquetColumn] {
@@ -133,8 +137,16 @@ impl ParquetFile {
         slice: Slice,
         columns: &[usize],
     ) -> Result<ParquetRecordBatchReader> {
-        let file = File::open(&self.path).map_err(|cause| Error::io("read", &self.path, cause))?;
         let projection = ProjectionMask::roots(metadata.parquet_schema(), columns.iter().copied());
+        let chunks = metadata.metadata().row_group(slice.group).columns().iter().enumerate();
+        let ranges =
+            chunks.filter(|&(leaf, _)| projection.leaf_included(leaf)).map(|(_, chunk)| {
+                let start =
+                    chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) as u64;
+                start..start.saturating_add(chunk.compressed_size() as u64)
+            });
+        let file = self.origin.with_ranges(ranges.collect());
+        let file = file.map_err(|cause| Error::io("read", &self.path, cause))?;
         ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)
             .with_projection(projection)
             .with_row_groups(vec![slice.group])

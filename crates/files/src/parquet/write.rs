@@ -86,7 +86,7 @@ impl ParquetWriter {
         let settings = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_skip_arrow_metadata(true);
-        let sink = BufWriter::new(cx.run().files().open(path, WriteMode::Replace)?);
+        let sink = BufWriter::new(penstock_storage::stage(cx, path, WriteMode::Replace)?);
         let (file, factory) =
             ArrowWriter::try_new_with_options(sink, Arc::clone(&schema), settings)
                 .and_then(ArrowWriter::into_serialized_writer)

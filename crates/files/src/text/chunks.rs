@@ -1,11 +1,11 @@
 //! Cuts a file into chunks at the ends of records.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::buffer::Buffer;
 use penstock_core::{Error, FilePart, Position, Result};
+use penstock_storage::Input;
 
 use super::chunk::{Chunk, Found, Record};
 use super::decode::TextStream;
@@ -69,11 +69,7 @@ impl Chunks {
     /// Reads only `part` from here on, with what the start of its file has shown. For a part that
     /// starts at 0, call it before the first chunk; for any other, after the first row.
     pub fn enter(&mut self, part: &FilePart) -> Result<()> {
-        let open = || {
-            let mut file = File::open(&part.name)?;
-            file.seek(SeekFrom::Start(part.start))?;
-            Ok(file.take(part.end.saturating_sub(part.start)))
-        };
+        let open = || Input::open(Path::new(&part.name))?.range(part.start..part.end);
         self.stream.reader =
             Box::new(open().map_err(|cause| Error::io("read", &part.name, cause))?);
         self.rest.clear();

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use penstock_core::{FilePart, Result, Shard, ShardSize};
+use penstock_storage::{Kind, metadata};
 
 use super::{Chunk, Chunks};
 
@@ -15,7 +16,8 @@ pub fn cut_files(
     size: ShardSize,
     mut scan: impl FnMut(&PathBuf, &mut Cutter) -> Result<()>,
 ) -> Option<Vec<Shard>> {
-    let length = |path: &PathBuf| path.metadata().ok().filter(|m| m.is_file()).map(|m| m.len());
+    let length =
+        |path: &PathBuf| metadata(path).ok().filter(|m| m.kind == Kind::File).map(|m| m.size);
     let lengths = files.iter().map(length).collect::<Option<Vec<u64>>>()?;
     let mut cutter = Cutter { room: size.bytes(lengths.iter().sum()), ..Cutter::default() };
     for (path, length) in files.iter().zip(lengths) {

@@ -4,23 +4,40 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
+use penstock_core::{Result, is_url};
 use penstock_hop_model::file_url;
+use penstock_storage::{Kind, Metadata, find};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListedFile {
-    /// Absolute.
+    /// Absolute, or the URL of an object.
     pub path: PathBuf,
     /// If `path` is a zip archive that was looked into, the file's path within it.
     pub member: Option<String>,
+    /// What a store has said about `path`, so that it is not asked again for each fact.
+    known: Option<Metadata>,
 }
 
 impl From<PathBuf> for ListedFile {
     fn from(path: PathBuf) -> Self {
-        Self { path, member: None }
+        Self::new(path, None)
     }
 }
 
 impl ListedFile {
+    pub fn new(path: PathBuf, member: Option<String>) -> Self {
+        Self { path, member, known: None }
+    }
+
+    pub(super) fn found(path: PathBuf, metadata: Metadata) -> Self {
+        Self { known: is_url(&path).then_some(metadata), ..path.into() }
+    }
+
+    /// That of `path`, or `None` if nothing is there.
+    pub fn metadata(&self) -> Result<Option<Metadata>> {
+        self.known.map_or_else(|| find(&self.path), |known| Ok(Some(known)))
+    }
+
     pub fn full_name(&self) -> String {
         match self.member {
             Some(_) => self.uri(),
@@ -45,10 +62,13 @@ impl ListedFile {
     /// The folder that holds it.
     pub fn parent(&self) -> Self {
         match &self.member {
-            None => self.path.parent().unwrap_or(&self.path).to_owned().into(),
+            None => {
+                let folder = self.path.parent().filter(|up| is_url(up) == is_url(&self.path));
+                folder.unwrap_or(&self.path).to_owned().into()
+            }
             Some(member) => {
                 let folder = member.rsplit_once('/').unwrap_or_default().0;
-                Self { path: self.path.clone(), member: Some(folder.to_owned()) }
+                Self::new(self.path.clone(), Some(folder.to_owned()))
             }
         }
     }
@@ -63,7 +83,8 @@ impl ListedFile {
 
     pub fn root_uri(&self) -> String {
         match self.member {
-            Some(_) => Self { path: self.path.clone(), member: Some(String::new()) }.uri(),
+            Some(_) => Self::new(self.path.clone(), Some(String::new())).uri(),
+            None if is_url(&self.path) => self.uri().split_inclusive('/').take(3).collect(),
             None => "file:///".to_owned(),
         }
     }
@@ -73,12 +94,13 @@ impl ListedFile {
     }
 
     pub fn is_folder(&self) -> bool {
-        self.member.as_ref().map_or_else(|| self.path.is_dir(), String::is_empty)
+        let is_listed = || matches!(self.metadata(), Ok(Some(found)) if found.kind == Kind::Folder);
+        self.member.as_ref().map_or_else(is_listed, String::is_empty)
     }
 
     /// Milliseconds since 1970. A member of an archive has the time of the archive.
     pub fn modified(&self) -> Option<i64> {
-        let time = self.path.metadata().ok()?.modified().ok()?;
+        let time = self.metadata().ok()??.modified?;
         Some(match time.duration_since(UNIX_EPOCH) {
             Ok(since) => since.as_millis() as i64,
             Err(before) => -(before.duration().as_millis() as i64),

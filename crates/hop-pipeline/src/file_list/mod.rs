@@ -6,8 +6,9 @@ mod listed;
 use std::fs::File;
 use std::path::Path;
 
-use penstock_core::{Code, Error, Result, Run};
-use penstock_hop_model::local_path;
+use penstock_core::{Code, Error, Result, Run, is_url};
+use penstock_hop_model::data_path;
+use penstock_storage::{Kind, Object, find};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use walkdir::WalkDir;
@@ -27,6 +28,12 @@ pub enum Kinds {
     Files,
 }
 
+impl Kinds {
+    fn include(self, is_folder: bool) -> bool {
+        self == Self::Both || (self == Self::Folders) == is_folder
+    }
+}
+
 /// What a number of [`FileEntry`] found. A file that two entries find is there twice.
 #[derive(Default)]
 pub struct FileList {
@@ -40,28 +47,34 @@ pub struct FileList {
 }
 
 impl FileList {
-    /// Adds what a [resolved](FileEntry::resolved) entry finds on the local disk.
-    pub fn add(&mut self, entry: &FileEntry, kinds: Kinds, run: &Run) -> Result<()> {
+    /// Adds what a [resolved](FileEntry::resolved) entry finds on disk or in an object store, with
+    /// the files that `run` has written there.
+    pub fn add(&mut self, entry: &FileEntry, kinds: Kinds, run: Option<&Run>) -> Result<()> {
         if entry.name.is_empty() {
             return Ok(());
         }
-        let path = local_path(&entry.name)?;
-        run.files().settle(&path)?;
-        if path.is_dir() {
+        let path = data_path(&entry.name)?;
+        run.map(|run| run.files().settle(&path)).transpose()?;
+        let Some(metadata) = find(&path)? else {
+            self.missing.extend(entry.required.then(|| path.into()));
+            return Ok(());
+        };
+        if metadata.kind == Kind::Folder {
             let found = match self.masks_of(entry) {
+                Some(masks) if is_url(&path) => {
+                    walk_store(&path, entry.subfolders, &masks, kinds, run)?
+                }
                 Some(masks) => self.walk(&path, entry.subfolders, &masks, kinds, run)?,
                 None => Vec::new(),
             };
-            self.add_contents(entry, path.into(), found);
-        } else if !path.exists() {
-            self.missing.extend(entry.required.then(|| path.into()));
-        } else if path.is_file() && File::open(&path).is_err() {
+            self.add_contents(entry, ListedFile::found(path, metadata), found);
+        } else if !is_url(&path) && metadata.kind == Kind::File && File::open(&path).is_err() {
             if !entry.required {
                 self.warnings.push(Error::warning(format!("cannot read {}", path.display())));
             }
             self.inaccessible.extend(entry.required.then(|| path.into()));
         } else {
-            self.files.push(path.into());
+            self.files.push(ListedFile::found(path, metadata));
         }
         Ok(())
     }
@@ -98,17 +111,15 @@ impl FileList {
         is_deep: bool,
         masks: &Masks,
         kinds: Kinds,
-        run: &Run,
+        run: Option<&Run>,
     ) -> Result<Vec<ListedFile>> {
         let depth = if is_deep { usize::MAX } else { 1 };
         let mut found = Vec::new();
         for item in WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(depth) {
-            run.check()?;
+            run.map(Run::check).transpose()?;
             match item {
                 Ok(item) => {
-                    let kind =
-                        if item.file_type().is_dir() { Kinds::Folders } else { Kinds::Files };
-                    let is_wanted = kinds == Kinds::Both || kinds == kind;
+                    let is_wanted = kinds.include(item.file_type().is_dir());
                     let name = item.file_name().to_string_lossy();
                     if is_wanted && !is_draft(&name) && masks.accept(&name)? {
                         found.push(item.into_path().into());
@@ -126,4 +137,27 @@ impl FileList {
 /// An output file that a run is still writing, or that a killed one left.
 fn is_draft(name: &str) -> bool {
     name.starts_with(".penstock-") && name.ends_with(".tmp")
+}
+
+fn walk_store(
+    folder: &Path,
+    is_deep: bool,
+    masks: &Masks,
+    kinds: Kinds,
+    run: Option<&Run>,
+) -> Result<Vec<ListedFile>> {
+    let (mut folders, mut found) = (vec![folder.to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        run.map(Run::check).transpose()?;
+        let children = Object::at(&folder).and_then(|folder| folder.children());
+        for (path, metadata) in children.map_err(|cause| Error::io("list", &folder, cause))? {
+            let is_folder = metadata.kind == Kind::Folder;
+            folders.extend((is_deep && is_folder).then(|| path.clone()));
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if kinds.include(is_folder) && masks.accept(&name)? {
+                found.push(ListedFile::found(path, metadata));
+            }
+        }
+    }
+    Ok(found)
 }

@@ -20,7 +20,7 @@ impl<'a> Planner<'a> {
         let partitioning = &self.pipeline.entry(member).partitioning;
         let applies =
             partitioning.method != PartitionMethod::None && self.replacements[member].is_none();
-        applies.then_some(partitioning)
+        (applies && !self.execution.configuration.is_beam()).then_some(partitioning)
     }
 
     pub(super) fn lanes_of(&mut self, member: usize) -> Vec<Lane> {
@@ -46,7 +46,9 @@ impl<'a> Planner<'a> {
             return checked(ids.len()).map(|_| ids.into_iter().map(Some).collect());
         }
         let copies = self.variables.resolve(&self.pipeline.entry(member).copies);
+        // Beam shares out the work by itself, and never multiplies it by the copies.
         let is_single = self.replacements[member].is_some()
+            || self.execution.configuration.is_beam()
             || copies.trim().is_empty()
             || BEAM_MARKERS.iter().any(|marker| copies.contains(marker));
         let count = match is_single {

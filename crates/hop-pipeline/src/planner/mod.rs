@@ -1,5 +1,6 @@
 //! Plans a pipeline's transforms in order, copy by copy, and joins them up by its hops.
 
+mod exclusions;
 mod frozen;
 mod guard;
 mod lanes;
@@ -15,6 +16,7 @@ use penstock_core::{Counters, Dataflow, Error, Input, Node, NodeId, Owner, Place
 use penstock_hop_model::Variables;
 use penstock_hop_values::{FieldId, Schema};
 
+pub use self::exclusions::ALLOW_UNSUPPORTED;
 pub use self::frozen::Frozen;
 pub use self::plan::{Finished, Plan};
 use crate::step::Body;
@@ -171,6 +173,7 @@ impl<'a> Planner<'a> {
             (None, Ok(settings)) => self.plan_step(site, &mut feeds, &|cx| settings.plan(cx)),
             (None, Err(error)) => self.plan_step(site, &mut feeds, &|_| Err(error.clone())),
         };
+        self.note_exclusion(site, &step);
         let (main, targets) = (step.output.clone(), std::mem::take(&mut step.targets));
         let rejects = step.rejects.take().unwrap_or(input);
         let stand_ins = std::mem::take(&mut step.stand_ins);

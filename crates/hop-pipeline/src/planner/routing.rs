@@ -35,7 +35,9 @@ impl Planner<'_> {
                 }
             }
         }
-        let deals = pipeline.entry(site.member).distribute;
+        // On Beam, every hop gets every row.
+        let deals =
+            pipeline.entry(site.member).distribute && !self.execution.configuration.is_beam();
         let fan_out = self.send(site, outputs.port, &outputs.main, &main_hops, deals);
         self.dataflow.nodes[outputs.node].fan_out = fan_out.max(1) as u64;
     }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::condition::{Condition, number};
-use crate::files::{Tally, files_at, matching_result_files};
+use crate::files::{Tally, files_at, matching_result_files, require_local};
 use crate::results::each_row;
 use crate::{Action, ActionContext};
 
@@ -111,7 +111,8 @@ impl EvalFilesMetrics {
             Source::PreviousResult => self.lines_in_rows(cx, outcome)?,
             Source::FilenamesResult => {
                 let masks = Masks::new(&cx.resolve(&self.result_filenames_wildcard)?, "")?;
-                return matching_result_files(outcome, &masks);
+                let files = matching_result_files(outcome, &masks)?;
+                return files.iter().try_for_each(|file| require_local(file)).map(|()| files);
             }
         };
         let (mut tally, mut files) = (Tally::of_errors(cx), Vec::new());

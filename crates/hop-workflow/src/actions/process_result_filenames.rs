@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::files::{
-    Goal, Place, ResultFilter, Stamp, Tally, copy, delete, move_file, require_folder,
+    Goal, Place, ResultFilter, Stamp, Tally, copy, delete, move_file, require_folder, require_local,
 };
 use crate::{Action, ActionContext};
 
@@ -69,7 +69,9 @@ impl Action for ProcessResultFilenames {
         folder.iter().try_for_each(|folder| require_folder(folder, self.create_folder))?;
         let mut tally = Tally::new(cx, self.success_condition, &self.nr_errors_less_than)?;
         let mut dropped = HashSet::new();
-        tally.each(self.filter.select(cx, outcome)?, |tally, source| {
+        let files = self.filter.select(cx, outcome)?;
+        files.iter().try_for_each(|file| require_local(file))?;
+        tally.each(files, |tally, source| {
             if !source.exists() {
                 let message = format!("the result file {} does not exist", source.display());
                 return Err(Error::new(Code::MissingFile, message));

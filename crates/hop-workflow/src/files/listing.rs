@@ -153,3 +153,11 @@ pub fn matching_result_files(outcome: &Outcome, masks: &Masks) -> Result<Vec<Pat
     }
     Ok(files)
 }
+
+/// Fails on a result file that lies in an object store, which no action reaches.
+pub fn require_local(path: &Path) -> Result<()> {
+    match penstock_core::is_url(path) {
+        true => local_path(&path.to_string_lossy()).map(drop),
+        false => Ok(()),
+    }
+}

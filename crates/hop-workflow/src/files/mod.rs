@@ -12,7 +12,7 @@ pub use self::disk::{
 };
 pub use self::listing::{
     Found, ResultFilter, Selection, base_name, contents, files_at, matching_result_files,
-    removable_contents,
+    removable_contents, require_local,
 };
 pub use self::routes::{Route, Routes};
 pub use self::stamp::{Place, Stamp, unused_name};

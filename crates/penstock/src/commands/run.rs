@@ -31,10 +31,6 @@ pub struct RunCommand {
     /// Start a workflow at this action
     #[arg(short = 'a', long = "startaction", value_name = "NAME")]
     start_action: Option<String>,
-    /// Start even if a called file holds what is not implemented, and fail only if the run gets
-    /// there (also -au)
-    #[arg(long)]
-    allow_unsupported: bool,
     /// Write the outcome and the counters to this file, as JSON
     #[arg(long, value_name = "FILE")]
     metrics: Option<PathBuf>,
@@ -63,7 +59,7 @@ impl RunCommand {
             true => self.workflow_job(&host, &path)?,
             false => self.pipeline_job(&host, &path)?,
         };
-        if !self.allow_unsupported {
+        if !self.project.allow_unsupported {
             let called = survey_calls(&host, &path, calls);
             refusals.extend(called.into_iter().filter(|problem| problem.code == Code::Unsupported));
         }
@@ -116,7 +112,9 @@ impl RunCommand {
         let for_check = Launch { purpose: Purpose::Check, ..launch.clone() };
         let mut inspection = host.workflows.inspect(host, &file, for_check);
         // Any other problem fails its action, which the workflow may well expect.
-        inspection.problems.retain(|p| p.code == Code::Unsupported && !self.allow_unsupported);
+        inspection
+            .problems
+            .retain(|p| p.code == Code::Unsupported && !self.project.allow_unsupported);
         let (host, name) = (host.clone(), file.name.clone());
         let start = move |run: &Arc<Run>| match host.workflows.run(&host, &file, launch, run)? {
             outcome if outcome.success => Ok(()),

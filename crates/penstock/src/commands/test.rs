@@ -25,9 +25,6 @@ pub struct TestCommand {
     /// Write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
-    /// Start a test even if a called file holds what is not implemented
-    #[arg(long)]
-    allow_unsupported: bool,
     #[command(flatten)]
     project: ProjectFlags,
     #[command(flatten)]
@@ -100,7 +97,7 @@ impl TestCommand {
         let test = UnitTest::load(&host.project, name).and_then(|test| test.plan(host, launch));
         let test = test.map_err(|error| vec![error])?;
         let mut refusals: Vec<_> = test.plan.refusals().cloned().collect();
-        if !self.allow_unsupported {
+        if !self.project.allow_unsupported {
             let called =
                 survey_calls(host, &test.plan.execution.file.path, test.plan.calls.clone());
             refusals.extend(called.into_iter().filter(|problem| problem.code == Code::Unsupported));

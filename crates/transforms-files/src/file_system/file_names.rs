@@ -36,7 +36,8 @@ const FIELDS: [(&str, Fact, i32); 13] = [
 ///
 /// # Limits
 ///
-/// - Files are on the local disk or in a `zip:` archive, of which only the files are listed.
+/// - Of a `zip:` archive only the files are listed.
+/// - Of the object stores (`s3://`, `gs://`, `abfs://`), only S3 has been tested against a real server.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct GetFileNames {

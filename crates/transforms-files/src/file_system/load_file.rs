@@ -213,7 +213,10 @@ impl Finder for Loader {
             match input_files::size(&file) {
                 Ok(0) if self.skips_empty => cx.log(LogLevel::Basic, &format!("{file} is empty")),
                 Ok(_) => files.push(file),
-                Err(_) if self.skips_missing && (file.member.is_some() || !file.path.exists()) => {
+                Err(_)
+                    if self.skips_missing
+                        && (file.member.is_some() || file.metadata()?.is_none()) =>
+                {
                     cx.log(LogLevel::Basic, &format!("{file} does not exist"));
                 }
                 Err(error) => return Err(error),

@@ -114,7 +114,7 @@ struct RowCounter {
 impl RowCounter {
     fn count(&self, file: &ListedFile, cx: &NodeContext) -> Result<i64> {
         cx.counters().input.add(1);
-        if file.is_folder() || !file.path.exists() {
+        if file.is_folder() || file.metadata()?.is_none() {
             cx.warn(Error::warning(format!("{file} is no file, and counts as no rows")));
             return Ok(0);
         }

@@ -1,9 +1,10 @@
 //! What a field can say about a file.
 
 use arrow::array::ArrayRef;
-use penstock_core::Result;
+use penstock_core::{Error, Result, is_url};
 use penstock_hop_pipeline::file_list::ListedFile;
 use penstock_hop_values::{ColumnBuilder, Field, Value, ValueType};
+use penstock_storage::Object;
 use rustix::fs::{Access, access};
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,10 @@ impl Fact {
     }
 
     pub fn of(self, file: &ListedFile) -> Result<Value> {
-        let may = |what| access(&file.path, what).is_ok();
+        let exists = || file.metadata().map(|found| found.is_some());
+        // A store tells what it allows only when that is tried.
+        let may =
+            |what| if is_url(&file.path) { exists() } else { Ok(access(&file.path, what).is_ok()) };
         let text = |text: String| if text.is_empty() { Value::Null } else { Value::String(text) };
         Ok(match self {
             Self::Name => text(file.full_name()),
@@ -43,15 +47,20 @@ impl Fact {
             Self::Extension => text(file.extension()),
             Self::Folder => text(file.parent().full_name()),
             Self::Kind => text(if file.is_folder() { "folder" } else { "file" }.to_owned()),
-            Self::Exists => Value::Boolean(file.path.exists()),
+            Self::Exists => Value::Boolean(exists()?),
             Self::Hidden => Value::Boolean(file.is_hidden()),
-            Self::Readable => Value::Boolean(may(Access::READ_OK)),
-            Self::Writable => Value::Boolean(file.member.is_none() && may(Access::WRITE_OK)),
+            Self::Readable => Value::Boolean(may(Access::READ_OK)?),
+            Self::Writable => Value::Boolean(file.member.is_none() && may(Access::WRITE_OK)?),
             Self::Modified => file.modified().map_or(Value::Null, Value::Date),
-            Self::Size if file.is_folder() || !file.path.exists() => Value::Null,
+            Self::Size if file.is_folder() || !exists()? => Value::Null,
             Self::Size => Value::Integer(super::size(file)? as i64),
             Self::Uri => text(file.uri()),
             Self::RootUri => text(file.root_uri()),
+            Self::Children if is_url(&file.path) => {
+                let children = Object::at(&file.path).and_then(|folder| folder.children());
+                let children = children.map_err(|cause| Error::io("list", &file.path, cause))?;
+                Value::Integer(children.len() as i64)
+            }
             Self::Children => {
                 Value::Integer(file.path.read_dir().map_or(0, Iterator::count) as i64)
             }

@@ -10,7 +10,7 @@ use penstock_core::{
     closest, inputs, quoted, unused_column,
 };
 use penstock_files::parquet::{ParquetFile, Slice};
-use penstock_hop_model::local_path;
+use penstock_hop_model::data_path;
 use penstock_hop_pipeline::{Column, Demand, PlanContext, Step, Transform};
 use penstock_hop_values::{Field, Rules, Schema, ValueType, nulls, strings};
 use schemars::JsonSchema;
@@ -33,6 +33,8 @@ use super::values::{always_converts, convert, natural_type};
 ///
 /// - Lists, maps, structures and intervals are refused. The other columns of such a file can be read.
 /// - Either the fields or a file to take them from must be given.
+/// - The wanted columns of an object pass through the temporary folder, a few row groups at a time.
+/// - Of the object stores (`s3://`, `gs://`, `abfs://`), only S3 has been tested against a real server.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ParquetFileInput {
@@ -110,7 +112,7 @@ impl ParquetFileInput {
             return Err(Error::unsupported("reading Parquet files without a list of fields")
                 .hint("list the fields, or name a metadata file to take them from"));
         }
-        let file = ParquetFile::open(&cx.path(&self.metadata_filename)?)?;
+        let file = ParquetFile::open(&cx.data_path(&self.metadata_filename)?)?;
         (file.columns().iter())
             .map(|column| {
                 Ok((column.name.clone(), Field::new(&column.name, natural_type(column)?)))
@@ -183,7 +185,7 @@ fn splits_of_file(
     let Some(name) = strings(&name)?.iter().flatten().find(|name| !name.is_empty()) else {
         return Ok(Vec::new());
     };
-    let path = local_path(name)?;
+    let path = data_path(name)?;
     cx.run().files().settle(&path)?;
     let file = ParquetFile::open(&path)?;
     let mut wanted = Vec::new();

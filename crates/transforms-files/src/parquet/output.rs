@@ -9,7 +9,7 @@ use penstock_core::{
 };
 use penstock_files::file_set::prepare_folder;
 use penstock_files::parquet::{Codec, ParquetWriter, WriteOptions};
-use penstock_hop_model::local_path;
+use penstock_hop_model::data_path;
 use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
 use penstock_hop_values::{Formatter, Rules, ValueType, dates, empty_to_null, timestamps};
 
@@ -56,7 +56,7 @@ impl Transform for ParquetFileOutput {
 
 impl ParquetFileOutput {
     fn stem(&self, cx: &PlanContext) -> Result<String> {
-        cx.path(&self.filename_base)?;
+        cx.data_path(&self.filename_base)?;
         let mut stem = cx.resolve(&self.filename_base);
         let masks = [
             (self.filename_include_date, "yyyyMMdd"),
@@ -215,7 +215,7 @@ impl Parts {
     fn open(&mut self, cx: &NodeContext) -> Result<ParquetWriter> {
         self.count += 1;
         let number = if self.is_numbered { format!("-{:04}", self.count) } else { String::new() };
-        let path = local_path(&format!("{}{number}{}", self.stem, self.extension))?;
+        let path = data_path(&format!("{}{number}{}", self.stem, self.extension))?;
         self.claims.claim(&path)?;
         prepare_folder(&path, self.creates_folders)?;
         ParquetWriter::create(&path, self.schema.clone(), &self.options, cx)

@@ -1,9 +1,9 @@
 //! The transforms that read delimited and fixed-width text.
 
-mod columns;
+pub mod columns;
 mod csv;
 mod field;
-mod fit;
+pub mod fit;
 mod text_file;
 
 use penstock_hop_pipeline::Plugin;
@@ -14,6 +14,6 @@ pub const TRANSFORMS: &[Plugin] = &[
 ];
 
 /// A file with many fields is read in larger chunks, so that a batch still has many rows.
-fn chunk_bytes(fields: usize) -> usize {
+pub fn chunk_bytes(fields: usize) -> usize {
     (fields * (8 << 10)).clamp(512 << 10, 4 << 20)
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use penstock_core::{Error, NodeContext, Result, WriteMode};
 use penstock_files::compression::Compression;
 use penstock_files::file_set::{FileId, FileSet, prepare_folder};
-use penstock_hop_model::{Variables, local_path};
+use penstock_hop_model::{Variables, data_path};
 use penstock_hop_pipeline::PlanContext;
 
 use super::TextFileOutput;
@@ -87,7 +87,7 @@ impl Naming {
         let Self { suffix, extension, .. } = self;
         let part = self.split_every.map(|_| format!("_{}", self.part)).unwrap_or_default();
         let stem = format!("{name}{suffix}{part}");
-        let path = local_path(&match self.compression {
+        let path = data_path(&match self.compression {
             Compression::Zip => format!("{stem}.zip"),
             Compression::Gzip => format!("{stem}{extension}.gz"),
             Compression::None | Compression::Snappy => format!("{stem}{extension}"),
@@ -204,7 +204,7 @@ impl Destination {
         }
         self.claims.claim(&path)?;
         prepare_folder(&path, self.creates_folders)?;
-        let is_new = self.files(cx).kept_size(&path).unwrap_or(0) == 0;
+        let is_new = self.files(cx).kept_size(&path)?.unwrap_or(0) == 0;
         let file = self.files(cx).open(&path, entry_name)?;
         if is_new {
             self.put(file, self.layout.bom, 0, cx)?;

@@ -2,7 +2,7 @@
 
 mod cells;
 mod destination;
-mod lines;
+pub mod lines;
 mod quoting;
 mod settings;
 

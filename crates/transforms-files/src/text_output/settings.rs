@@ -19,6 +19,9 @@ use crate::schema_definition::FieldDefinition;
 /// # Limits
 ///
 /// - Hadoop-snappy compression, and output to a command or a servlet, are refused.
+/// - An object waits in the temporary folder until the run has succeeded. Appending uploads all of it
+///   again, and two processes that do so at once can lose rows.
+/// - Of the object stores (`s3://`, `gs://`, `abfs://`), only S3 has been tested against a real server.
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct TextFileOutput {

@@ -114,7 +114,7 @@ impl Files {
         }
         self.claims.claim(&path)?;
         prepare_folder(&path, self.creates_folders)?;
-        let (kept_size, bom) = (self.set(cx).kept_size(&path), self.charset.bom());
+        let (kept_size, bom) = (self.set(cx).kept_size(&path)?, self.charset.bom());
         let file = self.set(cx).open(&path, String::new())?;
         if kept_size.unwrap_or(0) == 0 {
             self.set(cx).write(file, bom)?;

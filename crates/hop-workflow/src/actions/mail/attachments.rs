@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::one_line;
 use crate::ActionContext;
 use crate::files::archive::{Effort, Member, pack};
-use crate::files::base_name;
+use crate::files::{base_name, require_local};
 
 const MOST_BYTES: u64 = 100 << 20;
 
@@ -101,9 +101,10 @@ impl Attachments {
         let is_wanted = |kind| {
             self.include_files && self.kinds.iter().any(|own| ResultFileKind::from(*own) == kind)
         };
-        let files =
-            outcome.files.iter().filter(|(path, file)| is_wanted(file.kind) && path.is_file());
-        let files: Vec<_> = files.map(|(path, _)| path.as_path()).collect();
+        let files = outcome.files.iter().filter(|(_, file)| is_wanted(file.kind));
+        let mut files: Vec<_> = files.map(|(path, _)| path.as_path()).collect();
+        files.iter().try_for_each(|path| require_local(path))?;
+        files.retain(|path| path.is_file());
         let attach =
             |path: &Path, bytes| part(Attachment::new(one_line(&base_name(path))), path, bytes);
         if self.zip_files && !files.is_empty() {

@@ -35,7 +35,8 @@ use crate::result_files::ResultFiles;
 ///
 /// # Limits
 ///
-/// A row may take up to 64 MB.
+/// - A row may take up to 64 MB.
+/// - Of the object stores (`s3://`, `gs://`, `abfs://`), only S3 has been tested against a real server.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("inject_unused" = {"BUFFER_SIZE": "buffer_size"}))]
@@ -165,7 +166,7 @@ impl CsvInput {
             let column = cx.main().column(&cx.resolve(&self.filename_field))?;
             return Ok(Names::Incoming(Box::new(column.as_type(cx.rules(), ValueType::String)?)));
         }
-        cx.expect_file(&cx.path(&self.filename)?);
+        cx.expect_file(&cx.data_path(&self.filename)?);
         Ok(Names::One(cx.resolve(&self.filename)))
     }
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{
-    Batches, Error, FilePart, MemoryReservation, NodeContext, Output, Result, Shard, ShardSize,
-    Source, Split, Splits,
+    Batches, FilePart, MemoryReservation, NodeContext, Output, Result, Shard, ShardSize, Source,
+    Split, Splits,
 };
 use penstock_files::charset::Charset;
 use penstock_files::compression::Compression;
 use penstock_files::text::{Chunk, Chunks, Misfit, Record, cut_files};
-use penstock_hop_model::local_path;
+use penstock_hop_model::data_path;
 use penstock_hop_pipeline::{Column, Lane};
 use penstock_hop_values::{Value, strings};
 
@@ -48,7 +48,7 @@ impl Source for CsvSource {
     fn splits(self: Box<Self>, inputs: Vec<Batches>, cx: &NodeContext) -> Result<Splits> {
         let (mut files, memory) = (Vec::new(), cx.reserve_memory());
         for name in self.names.read(inputs, &memory)? {
-            let path = local_path(&name)?;
+            let path = data_path(&name)?;
             cx.run().files().settle(&path)?;
             files.push(CsvFile { name, path, bytes: 0..u64::MAX });
         }
@@ -64,7 +64,7 @@ impl Source for CsvSource {
 
     fn shards(&self, size: ShardSize) -> Result<Vec<Shard>> {
         let (Names::One(name), None) = (&self.names, &self.share) else { return Ok(Vec::new()) };
-        let shards = cut_files(&[local_path(name)?], size, |path, cutter| {
+        let shards = cut_files(&[data_path(name)?], size, |path, cutter| {
             let mut records = self.open(path, Charset::default())?;
             while self.rows.dialect.is_bytewise(&self.charset)
                 && let Some((chunk, _)) = records.next_chunk()?
@@ -139,10 +139,7 @@ impl Names {
 
 /// Cuts the files' bytes, laid end to end, into one equal range for each copy.
 fn share_of(files: Vec<CsvFile>, lane: &Lane) -> Result<Vec<CsvFile>> {
-    let size = |file: &CsvFile| match file.path.metadata() {
-        Ok(metadata) => Ok(metadata.len()),
-        Err(cause) => Err(Error::io("read", &file.path, cause)),
-    };
+    let size = |file: &CsvFile| Ok(penstock_storage::metadata(&file.path)?.size);
     let sizes = files.iter().map(size).collect::<Result<Vec<u64>>>()?;
     let (copy, copies) = (lane.copy as u64, lane.copies as u64);
     let block = (sizes.iter().sum::<u64>() + copies / 2) / copies;

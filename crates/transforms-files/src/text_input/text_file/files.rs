@@ -4,8 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use penstock_core::{
-    Batch, Batches, Code, Error, FilePart, LogLevel, MemoryReservation, NodeContext, Reporter,
-    Resources, Result, Run, Shard, inputs,
+    Batch, Batches, Code, Error, FilePart, MemoryReservation, NodeContext, Result, Shard, inputs,
 };
 use penstock_files::compression::{Compression, Reader, zip_entries};
 use penstock_hop_pipeline::file_list::{FileEntry, FileList, Kinds, ListedFile};
@@ -86,20 +85,11 @@ impl FileSettings {
     }
 }
 
-/// Lists local files before the pipeline has a run.
+/// Lists files before the pipeline has a run.
 fn list_early(entries: &[FileEntry]) -> Result<FileList> {
-    let run = Run::new(Resources::new(1, 0, Arc::new(Silent)), LogLevel::Nothing);
     let mut list = FileList::default();
-    entries.iter().try_for_each(|entry| list.add(entry, Kinds::Files, &run))?;
+    entries.iter().try_for_each(|entry| list.add(entry, Kinds::Files, None))?;
     Ok(list)
-}
-
-struct Silent;
-
-impl Reporter for Silent {
-    fn line(&self, _: LogLevel, _: &str) {}
-
-    fn problem(&self, _: &Error) {}
 }
 
 impl Files {
