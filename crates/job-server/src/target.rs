@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::net::TcpStream;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use penstock_core::{Error, Result, quoted};
@@ -33,7 +34,7 @@ pub struct Target {
 #[derive(Clone, PartialEq, Eq)]
 enum Master {
     /// Within the job server's process. Spark may be told how many tasks run at once.
-    Local(Option<u16>),
+    Local(Option<NonZeroUsize>),
     /// Spark's standby masters come after the first.
     Remote { scheme: String, addresses: Vec<Url> },
 }
@@ -46,7 +47,7 @@ impl Target {
             | (Engine::Spark, "" | "local[*]") => Some(Master::Local(None)),
             (Engine::Flink, master) if master.contains(',') => None,
             (Engine::Flink, master) => remote(master, &["http", "https"], 8081),
-            (Engine::Spark, "local") => Some(Master::Local(Some(1))),
+            (Engine::Spark, "local") => Some(Master::Local(Some(NonZeroUsize::MIN))),
             (Engine::Spark, master) if master.starts_with("yarn") || master.starts_with("k8s:") => {
                 let error = Error::unsupported(format!("the Spark master {}", quoted(master)));
                 return Err(error
@@ -54,7 +55,6 @@ impl Target {
             }
             (Engine::Spark, master) => match master.strip_prefix("local[") {
                 Some(rest) => (rest.strip_suffix(']').and_then(|count| count.parse().ok()))
-                    .filter(|&count| count > 0)
                     .map(|count| Master::Local(Some(count))),
                 None => remote(master, &["spark"], 7077),
             },
@@ -66,6 +66,14 @@ impl Target {
             })
         })?;
         Ok(Self { engine, master })
+    }
+
+    /// The N of Spark's `local[N]`.
+    pub fn local_slots(&self) -> Option<NonZeroUsize> {
+        match self.master {
+            Master::Local(slots) => slots,
+            Master::Remote { .. } => None,
+        }
     }
 
     /// As the launcher takes it.

@@ -3,6 +3,7 @@
 mod commands;
 mod exit;
 mod options;
+mod own_servers;
 mod placement;
 mod reference;
 mod session;

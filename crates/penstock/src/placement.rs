@@ -7,12 +7,15 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use penstock_beam::{JobServer, WorkerEnvironment, parse_address};
 use penstock_cluster::{Cluster, ClusterOptions, LocalProcesses, Scheduler};
-use penstock_core::{Result, Runner};
+use penstock_core::{Error, Result, Runner, quoted};
 use penstock_engine::Embedded;
 use penstock_hop_pipeline::{Execution, Runners, ScopeKind};
+use penstock_job_server::{Engine, Target};
 use penstock_masks::{Locale, Zone};
+use serde_json::Value;
 
 use crate::options::{EngineFlags, parse_bytes};
+use crate::own_servers::{OnOwnServer, OwnServers};
 use crate::session::core_count;
 
 #[derive(Args, Clone)]
@@ -21,6 +24,10 @@ pub struct ClusterFlags {
     /// Where pipelines run [default: what the run configuration says]
     #[arg(long, value_enum)]
     runner: Option<RunnerKind>,
+    /// The cluster for `--runner flink` (HOST:PORT) or `--runner spark` (spark://HOST:PORT)
+    /// [default: one on this machine]
+    #[arg(long, value_name = "ADDRESS", requires = "runner")]
+    master: Option<String>,
     /// The job server for `--runner beam`
     #[arg(long, value_name = "HOST:PORT", value_parser = parse_address, requires = "runner")]
     #[arg(required_if_eq("runner", "beam"))]
@@ -48,8 +55,74 @@ enum RunnerKind {
     Embedded,
     /// Cut into tasks as for a cluster, and run here one by one
     Tasks,
+    /// On Apache Flink, through a job server that is started for the command
+    Flink,
+    /// On Apache Spark, likewise
+    Spark,
     /// On the Beam job server at --job-endpoint
     Beam,
+}
+
+enum Place {
+    Embedded,
+    Scheduled(Arc<dyn Scheduler>),
+    /// With the parallelism that the run configuration asks for.
+    OwnServer(Target, Option<NonZeroUsize>),
+}
+
+impl ClusterFlags {
+    fn place(&self, runner: RunnerKind) -> Result<Place> {
+        let own = |engine, master: Option<&str>| {
+            Ok(Place::OwnServer(Target::new(engine, master.unwrap_or_default())?, None))
+        };
+        match (runner, self.master.as_deref(), &self.job_endpoint) {
+            (RunnerKind::Embedded, None, None) => Ok(Place::Embedded),
+            (RunnerKind::Tasks, None, None) => Ok(Place::Scheduled(Arc::new(LocalProcesses))),
+            (RunnerKind::Flink, master, None) => own(Engine::Flink, master),
+            (RunnerKind::Spark, master, None) => own(Engine::Spark, master),
+            (RunnerKind::Beam, None, Some(endpoint)) => Ok(Place::Scheduled(Arc::new(JobServer {
+                endpoint: endpoint.clone(),
+                environment: self.worker.clone(),
+                options: Vec::new(),
+            }))),
+            _ => Err(Error::invalid(
+                "--master goes with --runner flink or spark, and --job-endpoint with --runner beam",
+            )),
+        }
+    }
+}
+
+fn configured_place(execution: &Execution) -> Result<Place> {
+    let (configuration, variables) = (&execution.configuration, execution.scope.variables());
+    let option = |name: &str| match configuration.options.get(name) {
+        Some(Value::String(text)) => variables.resolve(text).trim().to_owned(),
+        Some(Value::Null) | None => String::new(),
+        Some(other) => other.to_string(),
+    };
+    match configuration.engine.as_str() {
+        "Local" | "BeamDirectPipelineEngine" => Ok(Place::Embedded),
+        "BeamFlinkPipelineEngine" => Ok(Place::OwnServer(
+            Target::new(Engine::Flink, &option("flinkMaster"))?,
+            flink_parallelism(&option("flinkParallelism"))?,
+        )),
+        "BeamSparkPipelineEngine" => {
+            let target = Target::new(Engine::Spark, &option("sparkMaster"))?;
+            let parallelism = target.local_slots();
+            Ok(Place::OwnServer(target, parallelism))
+        }
+        engine => Err(Error::unsupported(format!("the engine {engine} is not implemented"))
+            .hint("--runner says where to run instead: embedded, flink, spark or beam")),
+    }
+}
+
+/// Flink writes -1 for its default.
+fn flink_parallelism(text: &str) -> Result<Option<NonZeroUsize>> {
+    let invalid =
+        |_| Error::invalid(format!("the parallelism {} is no number above 0", quoted(text)));
+    match text {
+        "" | "-1" => Ok(None),
+        _ => text.parse().map(Some).map_err(invalid),
+    }
 }
 
 /// Keeps every pipeline in this process.
@@ -63,14 +136,15 @@ impl Runners for Here {
 
 pub struct Placement {
     flags: EngineFlags,
+    servers: Arc<OwnServers>,
 }
 
 impl Placement {
     pub fn new(flags: &EngineFlags) -> Arc<Self> {
-        Arc::new(Self { flags: flags.clone() })
+        Arc::new(Self { flags: flags.clone(), servers: Arc::default() })
     }
 
-    fn options(&self, execution: &Execution) -> ClusterOptions {
+    fn options(&self, execution: &Execution, parallelism: Option<NonZeroUsize>) -> ClusterOptions {
         let EngineFlags { threads, memory, cluster, .. } = &self.flags;
         let temporary = || std::env::temp_dir().to_string_lossy().into_owned();
         let surroundings =
@@ -78,7 +152,7 @@ impl Placement {
         ClusterOptions {
             job_name: execution.file.name.clone(),
             exchange: cluster.exchange.clone().unwrap_or_else(temporary),
-            parallelism: cluster.parallelism.map_or_else(core_count, usize::from),
+            parallelism: cluster.parallelism.or(parallelism).map_or_else(core_count, usize::from),
             shard_bytes: cluster.shard_size as u64,
             start_timeout: Duration::from_secs(cluster.start_timeout),
             threads: threads.map(usize::from),
@@ -90,18 +164,28 @@ impl Placement {
 
 impl Runners for Placement {
     fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
-        // An executor starts a run for every few rows, and a job takes seconds to start.
-        let caller = execution.scope.parent.as_ref().map(|scope| scope.kind);
-        let kind = self.flags.cluster.runner.filter(|_| caller != Some(ScopeKind::Pipeline));
-        let scheduler: Arc<dyn Scheduler> = match kind.unwrap_or(RunnerKind::Embedded) {
-            RunnerKind::Embedded => return Ok(Arc::new(Embedded)),
-            RunnerKind::Tasks => Arc::new(LocalProcesses),
-            RunnerKind::Beam => Arc::new(JobServer {
-                endpoint: self.flags.cluster.job_endpoint.clone().unwrap_or_default(),
-                environment: self.flags.cluster.worker.clone(),
-                options: Vec::new(),
-            }),
+        let flags = &self.flags.cluster;
+        let place = match flags.runner {
+            Some(runner) => flags.place(runner)?,
+            None => configured_place(execution).map_err(|error| {
+                error
+                    .context(format!("run configuration {}", quoted(&execution.configuration.name)))
+            })?,
         };
-        Ok(Arc::new(Cluster { scheduler, options: self.options(execution) }))
+        let caller = execution.scope.parent.as_ref().map(|scope| scope.kind);
+        Ok(match place {
+            // An executor starts a run for every few rows, and a job takes seconds to start.
+            _ if caller == Some(ScopeKind::Pipeline) => Arc::new(Embedded),
+            Place::Embedded => Arc::new(Embedded),
+            Place::Scheduled(scheduler) => {
+                Arc::new(Cluster { scheduler, options: self.options(execution, None) })
+            }
+            Place::OwnServer(target, parallelism) => Arc::new(OnOwnServer {
+                servers: self.servers.clone(),
+                target,
+                worker: flags.worker.clone(),
+                options: self.options(execution, parallelism),
+            }),
+        })
     }
 }
