@@ -3,10 +3,12 @@
 use std::error::Error as _;
 use std::time::Duration;
 
+use futures::StreamExt;
 use penstock_core::{Error, Result};
 use prost::Message;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::{Authority, PathAndQuery};
@@ -72,7 +74,7 @@ impl Connection {
     {
         let (mut grpc, request, path) = self.prepare(method, question).await?;
         let response = grpc.server_streaming(request, path, ProstCodec::default()).await;
-        Ok(Answers(response.map_err(refusal)?.into_inner()))
+        Ok(Answers { stream: response.map_err(refusal)?.into_inner(), _open: None })
     }
 
     /// Returns only once the server has something to say, but sends in the meantime.
@@ -85,10 +87,11 @@ impl Connection {
         Q: Message + 'static,
         A: Message + Default + 'static,
     {
-        let outgoing = UnboundedReceiverStream::new(outgoing);
+        let (open, hung_up) = oneshot::channel();
+        let outgoing = UnboundedReceiverStream::new(outgoing).take_until(hung_up);
         let (mut grpc, request, path) = self.prepare(method, outgoing).await?;
         let response = grpc.streaming(request, path, ProstCodec::default()).await;
-        Ok(Answers(response.map_err(refusal)?.into_inner()))
+        Ok(Answers { stream: response.map_err(refusal)?.into_inner(), _open: Some(open) })
     }
 
     async fn prepare<T>(
@@ -106,11 +109,15 @@ impl Connection {
     }
 }
 
-pub struct Answers<A>(Streaming<A>);
+pub struct Answers<A> {
+    stream: Streaming<A>,
+    /// Dropping it ends our half of the call. Java's servers wait a minute for that as they stop.
+    _open: Option<oneshot::Sender<()>>,
+}
 
 impl<A> Answers<A> {
     pub async fn next(&mut self) -> Result<Option<A>> {
-        self.0.message().await.map_err(refusal)
+        self.stream.message().await.map_err(refusal)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use penstock_core::{Error, Result};
@@ -21,6 +22,9 @@ use crate::proto::{
     InstructionRequest, InstructionResponse, MonitoringInfosMetadataResponse,
     ProcessBundleDescriptor, ProvisionInfo, Severity, method, urn,
 };
+
+/// Java's runners log errors unless they are the ones to close the streams; Python's never do.
+const LINGER: Duration = Duration::from_secs(1);
 
 pub struct Worker {
     pub id: String,
@@ -77,6 +81,9 @@ impl Worker {
             running.spawn(async move { responses.send(worker.answer(request).await).ok() });
             while running.try_join_next().is_some() {}
         }
+        drop((running, requests));
+        let closed = async { tokio::join!(worker.data.closed(), worker.state.closed()) };
+        tokio::time::timeout(LINGER, closed).await.ok();
         Ok(())
     }
 

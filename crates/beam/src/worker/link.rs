@@ -54,6 +54,12 @@ impl<L: Listener> Link<L> {
 pub struct Links<L: Listener>(Mutex<HashMap<String, Arc<Link<L>>>>);
 
 impl<L: Listener> Links<L> {
+    pub async fn closed(&self) {
+        for link in self.all() {
+            link.sender.closed().await;
+        }
+    }
+
     pub fn all(&self) -> Vec<Arc<Link<L>>> {
         self.0.lock().values().cloned().collect()
     }

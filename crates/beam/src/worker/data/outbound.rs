@@ -74,7 +74,8 @@ impl Aggregator {
             let end = Chunk { stream, bytes: Bytes::new(), is_last: true };
             end.add_to(&mut message, &buffers.instruction_id);
         }
-        match may_embed && !buffers.has_flushed {
+        // Java's runners fail if a bundle without outputs embeds even an empty message.
+        match may_embed && !buffers.has_flushed && message != Elements::default() {
             true => Ok(Some(message)),
             false => buffers.send(message).map(|()| None),
         }

@@ -134,3 +134,11 @@ async fn a_failed_bundle_ends_no_stream() {
     drop(output);
     assert!(sent.recv().await.is_none());
 }
+
+#[tokio::test]
+async fn a_bundle_without_outputs_embeds_and_sends_nothing() {
+    let (sender, mut sent) = unbounded_channel();
+    let output = Aggregator::new("1", [], sender, FlushLimits::default());
+    assert!(output.finish(true).unwrap().is_none());
+    assert!(sent.recv().await.is_none());
+}
