@@ -2,7 +2,7 @@
 
 use arrow::array::BooleanArray;
 use arrow::compute;
-use penstock_core::{Error, Failures, Result, Task};
+use penstock_core::{Failures, Result, Task};
 use penstock_hop_model::Located;
 use penstock_hop_pipeline::{Links, PlanContext, Step, Transform};
 use penstock_hop_values::ValueType;
@@ -32,7 +32,7 @@ pub struct JavaFilter {
     /// The transform for the rows that meet the condition. With neither target, they take every hop.
     #[schemars(extend("inject" = "send_true_to"))]
     send_true_to: String,
-    /// The transform for the other rows. Give both targets or neither.
+    /// The transform for the other rows. Without one, they are dropped.
     #[schemars(extend("inject" = "send_false_to"))]
     send_false_to: String,
 }
@@ -44,12 +44,8 @@ impl Transform for JavaFilter {
 
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
         let known = &cx.execution().file.transforms;
-        let [has_targets, has_false] = [&self.send_true_to, &self.send_false_to]
+        let [has_true, has_false] = [&self.send_true_to, &self.send_false_to]
             .map(|target| known.iter().any(|entry| equals_ignore_case(&entry.name, target)));
-        if has_targets != has_false {
-            return Err(Error::invalid("only one of the two targets is set")
-                .hint("choose transforms for both true and false, or for neither"));
-        }
         let condition = java::compile(&cx.resolve(&self.condition), Scope::new(cx, cx.input()))
             .map_err(|error| located(error, cx, &self.condition, "the condition"))?;
         let task = Task::map(move |batch, out| {
@@ -66,11 +62,14 @@ impl Transform for JavaFilter {
             )?;
             failures.check(&batch)?;
             out.reject(&batch, failures)?;
-            if !has_targets {
-                return out.emit(batch.filter(&meets)?);
+            if has_false {
+                out.send(1, batch.filter(&compute::not(&meets)?)?)?;
             }
-            out.send(0, batch.filter(&meets)?)?;
-            out.send(1, batch.filter(&compute::not(&meets)?)?)
+            match (has_true, has_false) {
+                (true, _) => out.send(0, batch.filter(&meets)?),
+                (false, true) => Ok(()),
+                (false, false) => out.emit(batch.filter(&meets)?),
+            }
         });
         Ok(Step::new(cx.input().clone(), task))
     }
