@@ -17,6 +17,8 @@ mod set_variable;
 
 use penstock_hop_pipeline::Plugin;
 
+pub use self::inject::templates;
+
 pub fn transforms() -> Vec<Plugin> {
     vec![
         Plugin::new::<exec_process::ExecProcess>(&["ExecProcess"]),
@@ -24,7 +26,7 @@ pub fn transforms() -> Vec<Plugin> {
         Plugin::new::<executor::WorkflowExecutor>(&["WorkflowExecutor"]),
         Plugin::new::<files_from_result::FilesFromResult>(&["FilesFromResult"]),
         Plugin::new::<files_to_result::FilesToResult>(&["FilesToResult"]),
-        Plugin::new::<inject::MetaInject>(&["MetaInject"]),
+        Plugin::new::<inject::MetaInject>(&[inject::ID]),
         Plugin::new::<injector::Injector>(&["Injector"]),
         Plugin::new::<mapping::MappingInput>(&[mapping::INPUT_ID]),
         Plugin::new::<mapping::MappingOutput>(&[mapping::OUTPUT_ID]),

@@ -103,9 +103,10 @@ impl Planner<'_> {
         }
     }
 
-    /// Where the fields are a guess, so are the warnings about them.
+    /// Where the fields are a guess, so are the warnings and the mistakes that concern them.
     fn adopt(&mut self, site: &Site, notes: Notes, is_sure: bool) {
-        for problem in notes.problems.into_iter().filter(|p| is_sure || !p.is_warning()) {
+        let needs_fields = |code: Code| matches!(code, Code::Warning | Code::FailsOnFirstRow);
+        for problem in notes.problems.into_iter().filter(|p| is_sure || !needs_fields(p.code)) {
             self.note(&site.owner, problem);
         }
         self.calls.extend(notes.calls);

@@ -1,11 +1,14 @@
 //! `penstock check`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use penstock_core::{Code, Error, Result};
-use penstock_hop_pipeline::{is_workflow, survey};
+use penstock_hop_model::Variables;
+use penstock_hop_pipeline::{Host, is_workflow, survey};
+use penstock_transforms_compose::templates;
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -45,6 +48,8 @@ struct FileReport {
     path: PathBuf,
     /// A missing data file does not count against it: an earlier step may make the file.
     can_run: bool,
+    /// Whether another of the files fills it in by injection. Only what is refused counts then.
+    is_template: bool,
     problems: Vec<Error>,
 }
 
@@ -56,13 +61,18 @@ impl CheckCommand {
             None => host.project.home().to_owned(),
         };
         let parameters = self.project.parameters()?;
+        let launch = session::launch(&host, &self.project, &[])?;
+        let paths = hop_files(&root)?;
+        let templates = templates_among(&host, &paths, &launch.variables);
         let check = |path: PathBuf| {
-            let problems =
-                survey(&host, &path, session::launch(&host, &self.project, &[])?, &parameters);
+            let mut problems = survey(&host, &path, launch.clone(), &parameters);
+            let is_template = path.canonicalize().is_ok_and(|path| templates.contains(&path));
+            // Any other fault of a transform may be gone once its settings are injected.
+            problems.retain(|p| !is_template || p.subject.is_none() || p.code == Code::Unsupported);
             let can_run = problems.iter().all(|p| p.is_warning() || p.code == Code::MissingFile);
-            Ok(FileReport { path, can_run, problems })
+            FileReport { path, can_run, is_template, problems }
         };
-        let files = hop_files(&root)?.into_iter().map(check).collect::<Result<Vec<_>>>()?;
+        let files = Vec::from_iter(paths.into_iter().map(check));
         let is_clean = files.iter().flat_map(|file| &file.problems).all(Error::is_warning);
         match self.format {
             Format::Text => describe(&files),
@@ -94,10 +104,18 @@ fn hop_files(root: &Path) -> Result<Vec<PathBuf>> {
     }
 }
 
+/// The canonical paths of the templates that the pipelines at `paths` fill in.
+fn templates_among(host: &Host, paths: &[PathBuf], variables: &Variables) -> HashSet<PathBuf> {
+    let pipelines = paths.iter().filter(|path| !is_workflow(path));
+    let files = pipelines.filter_map(|path| host.project.pipeline(path).ok());
+    let named = files.flat_map(|file| templates(&file, variables.clone()));
+    named.filter_map(|path| path.canonicalize().ok()).collect()
+}
+
 fn describe(files: &[FileReport]) -> Result<()> {
     let mut problems: Vec<&Error> = files.iter().flat_map(|file| &file.problems).collect();
     // A file that others call shows its problems to each of them; say each once, most directly.
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     problems.sort_by_key(|problem| problem.callers.len());
     problems.retain(|p| seen.insert((p.position.as_ref().map(ToString::to_string), &p.message)));
     problems.iter().for_each(terminal::say);

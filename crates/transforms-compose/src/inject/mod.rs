@@ -5,8 +5,10 @@ mod rehearsal;
 mod settings;
 mod template;
 
+use std::path::PathBuf;
+
 use penstock_core::{Code, Error, Result, Task};
-use penstock_hop_model::activate_parameters;
+use penstock_hop_model::{PipelineFile, Variables, activate_parameters, local_path};
 use penstock_hop_pipeline::{Links, PlanContext, Purpose, Step, Transform};
 use penstock_hop_values::{Schema, non_empty};
 
@@ -17,6 +19,17 @@ use self::template::{Binding, Inflow, Origin, Template};
 use crate::child;
 use crate::declared::{self, DeclaredField};
 use crate::layout::{Layout, detached};
+
+pub const ID: &str = "MetaInject";
+
+/// The templates that a pipeline fills in, as far as `variables` tell their names.
+pub fn templates(file: &PipelineFile, mut variables: Variables) -> Vec<PathBuf> {
+    activate_parameters(&file.parameters, &[], &mut variables);
+    file.set_internal_variables(&mut variables);
+    let injectors = file.transforms.iter().filter(|entry| entry.plugin.eq_ignore_ascii_case(ID));
+    let settings = injectors.filter_map(|entry| entry.element.settings::<MetaInject>().ok());
+    settings.filter_map(|inject| local_path(&variables.resolve(&inject.filename)).ok()).collect()
+}
 
 impl Transform for MetaInject {
     /// The stream, and then each source of settings.
