@@ -8,6 +8,9 @@
 //! Hop also injects settings that change no result, for which a struct has no field. Unless the
 //! key is the name of a tag that the transform holds, the struct lists it with its path:
 //! `#[schemars(extend("inject_unused" = {"KEY": "path"}))]`.
+//!
+//! Where a new entry of a list differs from one whose tag is absent, the field gives the tag's text
+//! with `"inject_default" = "Y"`.
 
 use std::collections::BTreeMap;
 
@@ -66,7 +69,7 @@ pub fn inject(element: &mut Element, schema: &Schema, values: &[(&str, Injected)
     }
     for (list, length) in lengths {
         let length = length.unwrap_or_else(|| element.children(list).count().max(1));
-        resize(element, list, length);
+        resize(element, list, length, &new_entry(&targets, list));
     }
     found.iter().try_for_each(|(target, values)| match &target.list {
         None => target.write(element, values.at(0)),
@@ -84,10 +87,18 @@ fn unused_tag(element: &Element, key: &str) -> Option<Target> {
     };
     let tag = element.elements().iter().filter(is_setting).find(|tag| is_alike(tag.name(), key))?;
     let (keys, path) = (vec![key.to_owned()], tag.name().to_owned());
-    Some(Target { keys, list: None, path, shape: Shape::Text(Vec::new()) })
+    Some(Target { keys, list: None, path, shape: Shape::Text(Vec::new()), default: None })
 }
 
-fn resize(element: &mut Element, list: &str, length: usize) {
+fn new_entry(targets: &[Target], list: &str) -> Element {
+    let mut entry = Element::new(split_last(list).1);
+    for target in targets.iter().filter(|target| target.list.as_deref() == Some(list)) {
+        target.default.iter().for_each(|text| entry.set(&target.path, text));
+    }
+    entry
+}
+
+fn resize(element: &mut Element, list: &str, length: usize, new_entry: &Element) {
     let (parent, tag) = split_last(list);
     let parent = element.ensure(parent);
     let mut count = 0;
@@ -95,7 +106,7 @@ fn resize(element: &mut Element, list: &str, length: usize) {
         count += usize::from(child.is(tag));
         !child.is(tag) || count <= length
     });
-    (count..length).for_each(|_| parent.push(Element::new(tag)));
+    (count..length).for_each(|_| parent.push(new_entry.clone()));
 }
 
 /// The keys that [`inject`] takes, in the order of the fields.
@@ -112,6 +123,8 @@ struct Target {
     /// From the list's entry, or else from the transform.
     path: String,
     shape: Shape,
+    /// What a new entry of the list starts with.
+    default: Option<String>,
 }
 
 enum Shape {
@@ -239,6 +252,7 @@ impl<'a> Walk<'a> {
                 list: list.map(str::to_owned),
                 path: join(parent, path.as_str().unwrap_or_default()),
                 shape: Shape::Text(Vec::new()),
+                default: None,
             });
         }
         self.open.pop();
@@ -258,7 +272,8 @@ impl<'a> Walk<'a> {
             Shape::Text(choices(schema))
         };
         let (list, path) = (list.map(str::to_owned), path.to_owned());
-        self.targets.push(Target { keys, list, path, shape });
+        let default = field["inject_default"].as_str().map(str::to_owned);
+        self.targets.push(Target { keys, list, path, shape, default });
     }
 
     /// Looks through a reference, and through the choice that an `Option` makes.

@@ -22,6 +22,7 @@ use crate::sorting::{SortKeys, Sorter};
 /// - `--memory` decides when it spills, and `TMPDIR` where. Hop's settings for the sort's size,
 ///   folder, prefix, free memory and compression are accepted, and change nothing. Nor, as in Hop,
 ///   does marking a key as presorted.
+/// - A key whose `ascending` tag is absent, as in a file written by hand, ascends. In Hop it descends.
 ///
 /// # Limits
 ///
@@ -54,10 +55,10 @@ struct SortField {
     #[schemars(extend("inject" = "NAME"))]
     name: String,
     /// Puts the lowest value first. Merges and joins further on take their direction from it.
-    #[schemars(extend("inject" = "SORT_ASCENDING"))]
+    #[schemars(extend("inject" = "SORT_ASCENDING", "inject_default" = "Y"))]
     ascending: bool,
     /// Tells upper from lower case. The choice stays on the field, and steers later comparisons.
-    #[schemars(extend("inject" = "IGNORE_CASE"))]
+    #[schemars(extend("inject" = "IGNORE_CASE", "inject_default" = "Y"))]
     case_sensitive: bool,
     /// Orders text as a dictionary does.
     #[schemars(extend("inject" = "COLLATOR_ENABLED"))]
@@ -72,7 +73,7 @@ impl Default for SortField {
         Self {
             name: String::new(),
             ascending: true,
-            case_sensitive: true,
+            case_sensitive: false,
             collator_enabled: false,
             collator_strength: 0,
         }

@@ -41,6 +41,12 @@ impl Transform for TextFileInput {
         if element.flag("file/zipped") == Some(true) && element.text("file/compression").is_none() {
             element.set("file/compression", "Zip");
         }
+        // An empty tag stands for none, so only an absent one takes Hop's default.
+        for (tag, default) in [("separator", ";"), ("enclosure", "\"")] {
+            if element.child(tag).is_none() {
+                element.set(tag, default);
+            }
+        }
         if element.text("filter").is_some() {
             let mut filter = Element::new("filter");
             for tag in
@@ -165,7 +171,7 @@ impl TextFileInput {
                     format!("field {:?} is set to be ignored, but is read", settings.name);
                 cx.warn(Error::warning(message).hint("remove it with Select values"));
             }
-            let date_lenient = self.date_format_lenient.unwrap_or(true);
+            let date_lenient = self.date_format_lenient;
             let field = Field { date_lenient, date_locale, ..settings.to_field(cx) }
                 .with_name(format!("{prefix}{}", settings.name));
             let is_string = field.kind == ValueType::String;

@@ -25,6 +25,8 @@ use crate::text_input::field::TextField;
 /// - The limit ends a file even at a row that is skipped for its errors.
 /// - The numbers of bad lines count all lines of the file, also the empty and filtered ones.
 /// - The size field is an Integer. Hop declares a String and fails when it is used.
+/// - Where their tags are absent, as in a file written by hand, empty lines are skipped and there is
+///   no escape. Hop keeps them, and takes a backslash.
 ///
 /// # Limits
 ///
@@ -112,7 +114,7 @@ pub struct TextFileInput {
     pub limit: i64,
     /// Rolls impossible dates over, so that 30 February is in March.
     #[schemars(extend("inject" = "DATE_FORMAT_LENIENT"))]
-    pub date_format_lenient: Option<bool>,
+    pub date_format_lenient: bool,
     /// The locale of month and day names.
     #[schemars(extend("inject" = "DATE_FORMAT_LOCALE"))]
     pub date_format_locale: String,
@@ -160,8 +162,8 @@ impl Default for TextFileInput {
             line_wrapped: false,
             nr_wraps: 1,
             layout_paged: false,
-            nr_lines_per_page: 1,
-            nr_lines_doc_header: 1,
+            nr_lines_per_page: 80,
+            nr_lines_doc_header: 0,
             noempty: Some(true),
             rownum: false,
             rownum_field: String::new(),
@@ -170,7 +172,7 @@ impl Default for TextFileInput {
             encoding: String::new(),
             length: "Characters".to_owned(),
             limit: 0,
-            date_format_lenient: Some(true),
+            date_format_lenient: false,
             date_format_locale: String::new(),
             prepend_file_name: false,
             schema_definition: String::new(),
