@@ -86,9 +86,38 @@ impl DataSet {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.map_err(|cause| Error::io("read", &self.path, cause))?,
         };
-        let reader = csv::ReaderBuilder::new().flexible(true).from_reader(bytes.as_slice());
-        let records = reader.into_byte_records().collect::<csv::Result<_>>();
-        records.map_err(|cause| Error::io("read", &self.path, cause.into()))
+        let unreadable = |cause: csv::Error| Error::io("read", &self.path, cause.into());
+        let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(bytes.as_slice());
+        let header = reader.byte_headers().map_err(unreadable)?.clone();
+        let mut records: Vec<_> =
+            reader.into_byte_records().collect::<csv::Result<_>>().map_err(unreadable)?;
+        if self.schema.len() > 1 {
+            records.retain(|record| record.len() > 1 || !record.as_slice().trim_ascii().is_empty());
+            self.check_header(&header, &records)?;
+        }
+        Ok(records)
+    }
+
+    /// Hop skips the header unread, so only one that cannot belong to these rows is refused.
+    fn check_header(&self, header: &csv::ByteRecord, records: &[csv::ByteRecord]) -> Result<()> {
+        let separator = header.as_slice().iter().find(|byte| b";\t|".contains(byte));
+        let is_header = |record: &&csv::ByteRecord| {
+            record.iter().eq(self.schema.iter().map(|field| field.name.as_bytes()))
+        };
+        let problem = match (separator, records.iter().find(is_header)) {
+            _ if header.len() == self.schema.len() => return Ok(()),
+            (_, Some(record)) => {
+                let line = record.position().map_or(0, csv::Position::line);
+                format!("the header is on line {line}, but must be the first line")
+            }
+            (Some(&separator), None) if header.len() == 1 => {
+                format!("the fields are separated by {:?}", char::from(separator))
+            }
+            _ => return Ok(()),
+        };
+        let position = Position::file(self.path.to_string_lossy());
+        let hint = "a data set has one header line, and commas between its fields";
+        Err(Error::bad_value(problem).hint(hint).in_data(Some(position)))
     }
 }
 

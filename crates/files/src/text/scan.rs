@@ -44,6 +44,9 @@ pub fn record(
     let Dialect { separator, quote, escape, .. } = dialect;
     let (separator_byte, escape_byte) = (first_byte(separator), first_byte(escape));
     let (mut at, mut fields, mut is_joined) = (start, 1, false);
+    let is_blank = |end: usize, fields: usize| {
+        fields == 1 && text[start..end].iter().all(|&byte| byte == b' ')
+    };
     loop {
         if is_at(text, at, quote) {
             match closing_quote(text, at + quote.len(), dialect) {
@@ -60,7 +63,7 @@ pub fn record(
                 break;
             }
             match text.get(at) {
-                Some(b'\n' | b'\r') if fields < dialect.min_fields && at > start => {
+                Some(b'\n' | b'\r') if fields < dialect.min_fields && !is_blank(at, fields) => {
                     is_joined = true
                 }
                 Some(b'\n' | b'\r') | None => {
