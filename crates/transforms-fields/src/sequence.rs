@@ -2,9 +2,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrow::array::{ArrayRef, Int64Array};
-use penstock_core::{Batch, Error, Kernel, Ordered, Output, Place, Result, Spread, Task, quoted};
-use penstock_hop_pipeline::{PlanContext, Step, Transform};
-use penstock_hop_values::{Field, ValueType};
+use penstock_core::{
+    Batch, Batches, Emitter, Error, Kernel, Operator, Ordered, Output, Place, Result, Spread, Task,
+    inputs, quoted,
+};
+use penstock_hop_pipeline::{Column, Execution, Links, PlanContext, Step, Transform};
+use penstock_hop_values::{Field, ValueType, integers};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -38,9 +41,25 @@ pub struct Sequence {
     /// The counter starts again rather than pass this. It is ignored unless it lies ahead of the start.
     #[schemars(extend("inject" = "max_value"))]
     max_value: String,
+    /// A transform whose one row gives the start, the increment and the maximum instead.
+    #[schemars(extend("inject" = "configuration_transform"))]
+    configuration_transform: String,
+    /// That row's field with the start.
+    #[schemars(extend("inject" = "start_field"))]
+    start_field: String,
+    /// That row's field with the increment.
+    #[schemars(extend("inject" = "increment_field"))]
+    increment_field: String,
+    /// That row's field with the maximum.
+    #[schemars(extend("inject" = "end_field"))]
+    end_field: String,
 }
 
 impl Transform for Sequence {
+    fn links(&self) -> Links {
+        Links::sides(Some(self.configuration_transform.trim()).filter(|name| !name.is_empty()))
+    }
+
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
         if self.use_database {
             return Err(Error::unsupported(
@@ -49,6 +68,20 @@ impl Transform for Sequence {
         } else if !self.use_counter {
             return Err(Error::invalid("neither a counter nor a database sequence is chosen"));
         }
+        let name = &self.counter(cx);
+        let task = match self.configuration_transform.trim() {
+            "" => self.numbering(cx, name)?,
+            _ => self.configured(cx, name)?,
+        };
+        let mut output = cx.input().clone();
+        output.push(Field::new(&self.field, ValueType::Integer).with_origin(cx.name()));
+        let place = if is_shared(cx, name) { Place::Submitter } else { Place::Anywhere };
+        Ok(Step::new(output, task).placed(place))
+    }
+}
+
+impl Sequence {
+    fn numbering(&self, cx: &PlanContext, name: &str) -> Result<Task> {
         let number = |what: &str, setting: &str| {
             let text = cx.resolve(setting);
             let problem = || format!("the {what} {} is not a whole number", quoted(&text));
@@ -59,25 +92,30 @@ impl Transform for Sequence {
             number("increment", &self.increment_by)?,
             number("maximum", &self.max_value)?,
         );
-        let name = &self.counter(cx);
-        let owner = cx.name().to_owned();
-        let counter =
-            cx.execution().shared(name, || Counter { series, drawn: AtomicU64::new(0), owner });
+        let counter = Counter::named(cx.execution(), name, series, cx.name());
         if self.counter_name.is_empty() && counter.owner != cx.name() {
             let message = format!("the counter {name:?} is shared with {:?}", counter.owner);
             cx.warn(
                 Error::warning(message).hint("give each a counter name of its own to count apart"),
             );
         }
-        let mut output = cx.input().clone();
-        output.push(Field::new(&self.field, ValueType::Integer).with_origin(cx.name()));
-        let step =
-            Step::new(output, Task::kernel(Numbering { counter, order: Ordered::default() }));
-        Ok(step.placed(if is_shared(cx, name) { Place::Submitter } else { Place::Anywhere }))
+        Ok(Task::kernel(Numbering { counter, order: Ordered::default() }))
     }
-}
 
-impl Sequence {
+    fn configured(&self, cx: &PlanContext, name: &str) -> Result<Task> {
+        let row = cx.side(0)?;
+        let column =
+            |field: &str| row.column(field.trim())?.as_type(cx.rules(), ValueType::Integer);
+        Ok(Task::operator(Configured {
+            start: column(&self.start_field)?,
+            increment: column(&self.increment_field)?,
+            limit: column(&self.end_field)?,
+            execution: cx.execution().clone(),
+            counter: name.to_owned(),
+            owner: cx.name().to_owned(),
+        }))
+    }
+
     fn counter(&self, cx: &PlanContext) -> String {
         Some(cx.resolve(&self.counter_name))
             .filter(|name| !name.is_empty())
@@ -126,6 +164,52 @@ struct Counter {
     owner: String,
 }
 
+impl Counter {
+    fn named(execution: &Execution, name: &str, series: Series, owner: &str) -> Arc<Self> {
+        execution.shared(name, || Self {
+            series,
+            drawn: AtomicU64::new(0),
+            owner: owner.to_owned(),
+        })
+    }
+
+    /// Returns the place of the first in the series.
+    fn draw(&self, count: usize) -> u64 {
+        self.drawn.fetch_add(count as u64, Ordering::Relaxed)
+    }
+}
+
+/// Numbers rows by the settings that its side input brings.
+struct Configured {
+    start: Column,
+    increment: Column,
+    limit: Column,
+    execution: Arc<Execution>,
+    counter: String,
+    owner: String,
+}
+
+impl Operator for Configured {
+    fn run(self: Box<Self>, all: Vec<Batches>, out: &mut Emitter) -> Result<()> {
+        let [mut main, settings] = inputs(all)?;
+        let given = settings.take(2).collect::<Result<Vec<_>>>()?;
+        let Some(row) = given.first().filter(|first| given.len() == 1 && first.len() == 1) else {
+            return Err(Error::failed("the transform with the settings must give exactly one row"));
+        };
+        let read = |column: &Column| {
+            let value = integers(&column.values(row)?)?.iter().flatten().next();
+            value
+                .ok_or_else(|| Error::bad_value(format!("field {:?} is null", column.field().name)))
+        };
+        let series = Series::new(read(&self.start)?, read(&self.increment)?, read(&self.limit)?);
+        let counter = Counter::named(&self.execution, &self.counter, series, &self.owner);
+        main.try_for_each(|batch| {
+            let batch = batch?;
+            out.emit(batch.append([counter.series.column(counter.draw(batch.len()), batch.len())]))
+        })
+    }
+}
+
 struct Numbering {
     counter: Arc<Counter>,
     order: Ordered<()>,
@@ -134,7 +218,7 @@ struct Numbering {
 impl Kernel for Numbering {
     fn apply(&self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let turn = out.turn(&self.order)?;
-        let first = self.counter.drawn.fetch_add(batch.len() as u64, Ordering::Relaxed);
+        let first = self.counter.draw(batch.len());
         drop(turn);
         out.emit(batch.append([self.counter.series.column(first, batch.len())]))
     }

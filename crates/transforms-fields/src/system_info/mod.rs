@@ -137,6 +137,10 @@ fn of_run(cx: &PlanContext, code: &str) -> Result<Option<Info>> {
         "copy of transform" => Info::count(cx.lane().copy),
         "pipeline name" => Info::text(&execution.file.name),
         "pipeline file name" => Info::text(&execution.file.path.to_string_lossy()),
+        "user created" => Info::text(root.text("info/created_user").unwrap_or_default()),
+        "date created" => {
+            Info::Fixed(ValueType::Date, saved_date(cx.rules(), root.text("info/created_date")))
+        }
         "user modified" => Info::text(root.text("info/modified_user").unwrap_or_default()),
         "date modified" => {
             Info::Fixed(ValueType::Date, saved_date(cx.rules(), root.text("info/modified_date")))
