@@ -2,6 +2,9 @@
 
 pub mod charset;
 pub mod compression;
+pub mod disk;
 pub mod file_set;
+pub mod ini;
 pub mod parquet;
+pub mod properties;
 pub mod text;

@@ -1,13 +1,9 @@
 //! Process files.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use penstock_core::{
-    Batch, Code, Error, Failure, Failures, Output, Result, Run, StagedFiles, Stateful, Task,
-    WriteMode,
-};
+use penstock_core::{Batch, Code, Error, Failure, Failures, Output, Result, Run, Stateful, Task};
+use penstock_files::disk::{copy, delete, move_file};
 use penstock_files::file_set::prepare_folder;
 use penstock_hop_model::local_path;
 use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
@@ -119,8 +115,8 @@ impl Processor {
         let is_kept = is_same || (target.exists() && !settings.overwritetargetfile);
         match settings.operation_type {
             _ if is_kept || settings.simulate => {}
-            Operation::Move => return rename(&source, &target, run),
-            _ => copy(&source, &target, run)?,
+            Operation::Move => return move_file(run, &source, &target),
+            _ => copy(run, &source, &target)?,
         }
         self.results.add(&target);
         Ok(())
@@ -137,28 +133,4 @@ fn file_named(name: Option<&str>, column: &Column, run: &Run) -> Result<PathBuf>
     }
     run.files().settle(&path)?;
     Ok(path)
-}
-
-fn copy(source: &Path, target: &Path, run: &Run) -> Result<()> {
-    let mut from = File::open(source).map_err(|cause| Error::io("read", source, cause))?;
-    // A draft that failed must not be committed when an error hop lets the run go on.
-    let draft = StagedFiles::default();
-    let mut to = draft.open(target, WriteMode::Replace)?;
-    io::copy(&mut from, &mut to).map_err(|cause| Error::io("write", target, cause))?;
-    drop(to);
-    run.check()?;
-    draft.settle(target)
-}
-
-fn rename(source: &Path, target: &Path, run: &Run) -> Result<()> {
-    match fs::rename(source, target) {
-        Err(cause) if cause.kind() == io::ErrorKind::CrossesDevices => {
-            copy(source, target, run).and_then(|()| delete(source))
-        }
-        result => result.map_err(|cause| Error::io("move", source, cause)),
-    }
-}
-
-fn delete(file: &Path) -> Result<()> {
-    fs::remove_file(file).map_err(|cause| Error::io("delete", file, cause))
 }

@@ -1,0 +1,63 @@
+//! Java's `.properties` format.
+
+use penstock_core::{Error, Result, quoted};
+
+const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
+
+/// The keys and values, in order.
+pub fn parse(text: &str) -> Result<Vec<(String, String)>> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let mut lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches(BLANKS));
+    let mut pairs = Vec::new();
+    while let Some(mut line) = lines.next() {
+        if line.is_empty() || line.starts_with(['#', '!']) {
+            continue;
+        }
+        let mut joined = String::new();
+        while (line.len() - line.trim_end_matches('\\').len()) % 2 == 1 {
+            joined.push_str(&line[..line.len() - 1]);
+            line = lines.next().unwrap_or_default();
+        }
+        joined.push_str(line);
+        let (key, value) = split(&joined);
+        pairs.push((unescape(key)?, unescape(value)?));
+    }
+    Ok(pairs)
+}
+
+fn split(line: &str) -> (&str, &str) {
+    let mut escaped = false;
+    let end = line.find(|letter| {
+        let ends = !escaped && (matches!(letter, '=' | ':') || BLANKS.contains(&letter));
+        escaped = !escaped && letter == '\\';
+        ends
+    });
+    let (key, rest) = line.split_at(end.unwrap_or(line.len()));
+    let rest = rest.trim_start_matches(BLANKS);
+    (key, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANKS))
+}
+
+fn unescape(text: &str) -> Result<String> {
+    let (mut letters, mut units) = (text.chars(), Vec::new());
+    while let Some(letter) = letters.next() {
+        let letter = match (letter == '\\').then(|| letters.next()).flatten() {
+            None => letter,
+            Some('t') => '\t',
+            Some('n') => '\n',
+            Some('r') => '\r',
+            Some('f') => '\x0c',
+            Some('u') => {
+                let digits: String = letters.by_ref().take(4).collect();
+                let unit = u16::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == 4);
+                units.push(unit.ok_or_else(|| {
+                    Error::bad_value(format!("\\u needs four hex digits in {}", quoted(text)))
+                        .hint("write a backslash as \\\\")
+                })?);
+                continue;
+            }
+            Some(other) => other,
+        };
+        units.extend_from_slice(letter.encode_utf16(&mut [0; 2]));
+    }
+    Ok(String::from_utf16_lossy(&units))
+}
