@@ -6,7 +6,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, redact};
+
+/// Workflows search the captured log for this word.
+const ERROR_MARK: &str = "ERROR: ";
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum LogLevel {
@@ -34,6 +37,27 @@ impl LogLevel {
             "rowlevel" | "row level" => Self::Rowlevel,
             _ => return None,
         })
+    }
+
+    /// The lines that `text` becomes in the log, with its secrets masked.
+    pub fn lines(self, subject: &str, text: &str) -> Vec<String> {
+        let line = |(index, line): (usize, &str)| {
+            let mark = if index == 0 && self == Self::Error { ERROR_MARK } else { "" };
+            format!("{subject} - {mark}{}", line.trim_end_matches('\r'))
+        };
+        redact(text).split('\n').enumerate().map(line).collect()
+    }
+}
+
+impl Error {
+    /// How the problem stands in the captured log.
+    pub fn log_entry(&self) -> String {
+        let shown = redact(&self.to_string());
+        match (shown.strip_prefix("error: "), &self.subject) {
+            (Some(rest), Some(subject)) => format!("{subject} - {ERROR_MARK}{rest}"),
+            (Some(rest), None) => format!("{ERROR_MARK}{rest}"),
+            (None, _) => shown,
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! One run of a pipeline or a workflow: how it ends, what it says and the files that it writes.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use datafusion_execution::memory_pool::{GreedyMemoryPool, MemoryPool};
@@ -10,15 +10,16 @@ use parking_lot::Mutex;
 
 use crate::doubts::Doubts;
 use crate::log::RecentLines;
-use crate::{
-    Cores, DoubtSummary, Error, LogLevel, Owner, Reporter, Result, StagedFiles, blocking, redact,
-};
+use crate::{Cores, DoubtSummary, Error, LogLevel, Owner, Reporter, Result, StagedFiles, blocking};
 
 /// How soon a waiting thread notices that its run is over.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// How deeply pipelines and workflows may call each other.
 pub const MAX_RUN_DEPTH: usize = 100;
+
+/// A signal is meant for the whole process, so also for a run that planning starts by itself.
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// What a run shares with all the runs that it starts.
 pub struct Resources {
@@ -27,10 +28,11 @@ pub struct Resources {
     pub memory_limit: usize,
     /// On a worker: which of its stage's tasks this is.
     pub part: usize,
-    /// Set it, from a signal handler if need be, to cancel everything.
+    /// Set it, from a signal handler if need be, to cancel every run of this process.
     pub interrupted: Arc<AtomicBool>,
     reporter: Arc<dyn Reporter>,
     warned: Mutex<HashSet<String>>,
+    globals: Mutex<BTreeMap<String, String>>,
 }
 
 impl Resources {
@@ -40,10 +42,20 @@ impl Resources {
             pool: Arc::new(GreedyMemoryPool::new(memory_limit)),
             memory_limit,
             part: 0,
-            interrupted: Arc::default(),
+            interrupted: INTERRUPTED.clone(),
             reporter,
             warned: Mutex::default(),
+            globals: Mutex::default(),
         }
+    }
+
+    /// Sets a variable for each run that starts from now on and has no value of its own for it.
+    pub fn set_global(&self, name: &str, value: &str) {
+        self.globals.lock().insert(name.to_owned(), value.to_owned());
+    }
+
+    pub fn globals(&self) -> BTreeMap<String, String> {
+        self.globals.lock().clone()
     }
 }
 
@@ -190,9 +202,7 @@ impl Run {
 
     pub fn log(&self, level: LogLevel, subject: &str, text: &str) {
         if self.logs(level) {
-            for line in redact(text).split('\n') {
-                self.log_line(level, &format!("{subject} - {}", line.trim_end_matches('\r')));
-            }
+            level.lines(subject, text).iter().for_each(|line| self.log_line(level, line));
         }
     }
 
@@ -208,7 +218,7 @@ impl Run {
 
     /// Shows and logs an error, or a warning that has not been shown before.
     pub fn report(&self, problem: &Error) {
-        let text = problem.to_string();
+        let text = problem.log_entry();
         if !problem.is_warning() || self.resources.warned.lock().insert(text.clone()) {
             self.resources.reporter.problem(problem);
             self.remember(&text.into());

@@ -47,7 +47,7 @@ impl Action for RunPipelineTests {
                 let launch = Launch {
                     previous: outcome.clone(),
                     parent: Some(cx.scope.clone()),
-                    ..Launch::new(cx.variables.clone())
+                    ..Launch::new(cx.variables.clone()).with_globals(run)
                 };
                 let test = UnitTest::load(&cx.host.project, name);
                 let test = test.and_then(|test| test.plan(cx.host, launch));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
-use penstock_core::{Caller, Code, Error, LogLevel, Position, Result, Run, quoted, redact};
+use penstock_core::{Caller, Code, Error, LogLevel, Position, Result, Run, quoted};
 use penstock_hop_model::{Variables, WorkflowFile, local_path};
 use penstock_hop_pipeline::{Call, Host, Inspection, Outcome, ResultFile, Scope};
 use penstock_hop_values::{Field, Rules, Value, ValueType};
@@ -85,14 +85,14 @@ impl<'a> ActionContext<'a> {
     pub fn log_as(&self, level: LogLevel, subject: &str, text: &str) {
         if self.run.logs(level) {
             self.run.log(level, subject, text);
-            redact(text).lines().for_each(|line| self.capture(&format!("{subject} - {line}\n")));
+            level.lines(subject, text).into_iter().for_each(|line| self.capture(&(line + "\n")));
         }
     }
 
     /// Shows a warning, or an error that the action goes on after.
     pub fn report(&self, problem: Error) {
         let problem = self.workflow.blame(problem, self.node);
-        self.capture(&format!("{problem}\n"));
+        self.capture(&(problem.log_entry() + "\n"));
         self.run.report(&problem);
     }
 

@@ -13,8 +13,6 @@ mod files;
 mod log_file;
 mod log_pipelines;
 mod network;
-mod process;
-mod properties;
 mod results;
 
 pub use action::{Action, ActionPlugin};

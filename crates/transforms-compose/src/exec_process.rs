@@ -1,26 +1,16 @@
 //! Execute a process.
 
-use std::io::{self, Read};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::process::Command;
 
 use penstock_core::{
-    Batch, Batches, Emitter, Error, Failure, Failures, Operator, POLL_INTERVAL, Result, Run, Task,
-    blocking, inputs, quoted,
+    Batch, Batches, Emitter, Error, Failure, Failures, Operator, Result, Run, Task, inputs, quoted,
 };
 use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
 use penstock_hop_values::{Field, Value, ValueType};
-use rustix::process::{Pid, Signal, kill_process_group};
+use penstock_process::{Collected, Process};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-const MOST_OUTPUT_BYTES: u64 = 64 << 20;
-
-/// How often to look whether a program that has closed its output has also ended.
-const EXIT_POLL: Duration = Duration::from_micros(200);
 
 /// Runs a program for each row, with no shell, and adds its output and exit status to the row.
 ///
@@ -170,23 +160,14 @@ impl Launcher {
     fn execute(&self, program: &str, arguments: &[String], run: &Run) -> Result<Ended> {
         run.check()?;
         run.files().settle(Path::new("/"))?;
-        let mut command = Command::new(program);
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // A group of its own, so that what it starts can be stopped with it.
-        let mut child = match command.process_group(0).spawn() {
-            Ok(child) => child,
+        let process = match Process::start(Command::new(program).args(arguments)) {
+            Ok(process) => process,
             Err(cause) => {
                 let errors = format!("Cannot run program {program:?}: {cause}");
                 return Ok(Ended { output: None, errors, status: 1 });
             }
         };
-        let ended = blocking(|| wait(&mut child, program, run));
-        if ended.is_err() {
-            // Either fails only if the program has already gone.
-            kill_process_group(Pid::from_child(&child), Signal::KILL).ok();
-            child.wait().ok();
-        }
-        let ([output, errors], status) = ended?;
+        let Collected { output, errors, status } = process.collect(run)?;
         Ok(Ended { output: Some(self.joined(&output)), errors: self.joined(&errors), status })
     }
 
@@ -195,50 +176,5 @@ impl Launcher {
         let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
         let lines = text.split_terminator(['\n', '\r']).skip_while(|line| line.is_empty());
         Vec::from_iter(lines).join(&self.line_delimiter)
-    }
-}
-
-/// Returns what the program wrote to its two streams, and its exit status.
-fn wait(child: &mut Child, program: &str, run: &Run) -> Result<([Vec<u8>; 2], i32)> {
-    let failed = |cause: io::Error| Error::io("read the output of", program, cause);
-    let pipes: [Option<Box<dyn Read + Send>>; 2] = [
-        child.stdout.take().map(|pipe| Box::new(pipe) as _),
-        child.stderr.take().map(|pipe| Box::new(pipe) as _),
-    ];
-    let (sender, receiver) = mpsc::channel();
-    for (index, pipe) in pipes.into_iter().flatten().enumerate() {
-        let sender = sender.clone();
-        let read = move || {
-            let mut bytes = Vec::new();
-            let read = pipe.take(MOST_OUTPUT_BYTES + 1).read_to_end(&mut bytes);
-            sender.send((index, read.map(|_| bytes)))
-        };
-        std::thread::Builder::new().spawn(read).map_err(failed)?;
-    }
-    drop(sender);
-
-    let mut streams = [Vec::new(), Vec::new()];
-    loop {
-        run.check()?;
-        match receiver.recv_timeout(POLL_INTERVAL) {
-            Ok((index, bytes)) => {
-                streams[index] = bytes.map_err(failed)?;
-                if streams[index].len() as u64 > MOST_OUTPUT_BYTES {
-                    let most = MOST_OUTPUT_BYTES >> 20;
-                    return Err(Error::limit(format!(
-                        "{} wrote more than {most} MiB",
-                        quoted(program)
-                    )));
-                }
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => match child.try_wait().map_err(failed)? {
-                Some(status) => {
-                    let by_signal = || 128 + status.signal().unwrap_or_default();
-                    return Ok((streams, status.code().unwrap_or_else(by_signal)));
-                }
-                None => std::thread::sleep(EXIT_POLL),
-            },
-        }
     }
 }

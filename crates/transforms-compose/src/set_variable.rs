@@ -43,7 +43,7 @@ enum Reach {
     /// In all the workflows above the pipeline.
     #[serde(rename = "ROOT_WORKFLOW", alias = "ROOT_JOB")]
     Root,
-    /// In every pipeline and workflow above this pipeline.
+    /// In all that led to this pipeline, and in all that starts later.
     #[default]
     #[serde(rename = "JVM", other)]
     Everywhere,
@@ -127,9 +127,7 @@ impl Setter {
             Reach::Parent => set_up_to(1),
             Reach::Grandparent => set_up_to(2),
             Reach::Root => set_up_to(usize::MAX),
-            Reach::Everywhere => {
-                self.scope.chain().for_each(|scope| scope.update(|all| all.set(name, value)));
-            }
+            Reach::Everywhere => self.scope.set_everywhere(cx.run(), name, value),
         }
         cx.log(LogLevel::Basic, &format!("Set variable {name} to value [{value}]"));
     }

@@ -1,6 +1,6 @@
 //! The Copy files action.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use penstock_core::{LogLevel, Result};
 use penstock_hop_pipeline::Outcome;
@@ -44,10 +44,14 @@ impl Action for CopyFiles {
             };
             let (masks, is_deep) = (Masks::new(&wildcard, "")?, self.routes.include_subfolders);
             let takes_folders = is_deep && self.copy_empty_folders && wildcard.is_empty();
+            let own_copies = place_within(&from, &to);
             for found in contents(cx.run, &from, is_deep)? {
+                if own_copies.as_ref().is_some_and(|inner| found.relative.starts_with(inner)) {
+                    continue;
+                }
                 if found.is_file_for(&masks)? {
                     self.copy_file(cx, &found.path, &to.join(&found.relative), outcome)?;
-                } else if found.is_folder && takes_folders && found.path != to {
+                } else if found.is_folder && takes_folders {
                     create_folder(&to.join(&found.relative))?;
                 }
             }
@@ -56,6 +60,12 @@ impl Action for CopyFiles {
         outcome.errors = tally.errors();
         Ok(outcome.errors == 0)
     }
+}
+
+/// The way from `outer` down to `inner`, if that lies below it.
+fn place_within(outer: &Path, inner: &Path) -> Option<PathBuf> {
+    let (outer, inner) = (outer.canonicalize().ok()?, inner.canonicalize().ok()?);
+    inner.strip_prefix(&outer).ok().filter(|_| inner != outer).map(Path::to_owned)
 }
 
 impl CopyFiles {

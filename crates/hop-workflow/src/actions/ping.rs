@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use penstock_core::{Error, LogLevel, Result, quoted};
 use penstock_hop_pipeline::Outcome;
+use penstock_process::Process;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::network::interruptibly;
-use crate::process::Process;
 use crate::{Action, ActionContext};
 
 const ECHO_PORT: u16 = 7;

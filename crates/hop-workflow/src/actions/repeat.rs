@@ -35,6 +35,9 @@ pub struct Repeat {
     /// Variables and parameters for the first round, or for each if values are not kept.
     #[serde(rename = "parameters/parameter")]
     parameters: Vec<Parameter>,
+    /// Whether a parameter without a listed value takes the variable of its name, or else its default.
+    /// In a file that lacks this setting, the variable beats any default but an empty one.
+    pass_all_parameters: Option<bool>,
     /// Writes the log to a file too, at the end of each round.
     logfile_enabled: bool,
     /// The file, without its extension.
@@ -111,7 +114,13 @@ impl Repeat {
         let listed = named.map(|listed| Ok((&listed.name, parent.try_resolve(&listed.value)?)));
         let (listed, mut variables) = (listed.collect::<Result<Variables>>()?, parent.clone());
         variables.extend(listed.iter());
-        Ok(activate(file.parameters(), variables, |name| listed.get(name)))
+        if self.pass_all_parameters.is_some() {
+            file.parameters().iter().for_each(|declared| variables.remove(&declared.name));
+        }
+        Ok(activate(file.parameters(), variables, |name| {
+            let inherited = parent.get(name).filter(|_| self.pass_all_parameters == Some(true));
+            listed.get(name).filter(|value| !value.is_empty()).or(inherited)
+        }))
     }
 
     fn is_done(&self, cx: &ActionContext, variables: &Variables) -> Result<bool> {

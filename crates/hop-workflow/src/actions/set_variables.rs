@@ -1,12 +1,12 @@
 //! The Set variables action.
 
 use penstock_core::{Error, LogLevel, Position, Result, quoted};
+use penstock_files::properties;
 use penstock_hop_model::{Variables, local_path};
 use penstock_hop_pipeline::{Outcome, ScopeKind};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::properties;
 use crate::{Action, ActionContext, InspectContext};
 
 /// Sets variables, from a list or from a properties file.
@@ -35,7 +35,7 @@ struct Assignment {
     variable_type: Reach,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum Reach {
     /// This workflow.
@@ -47,7 +47,7 @@ enum Reach {
     /// This workflow and all that led to it.
     #[serde(alias = "ROOT_JOB")]
     RootWorkflow,
-    /// Everything that led to this workflow, pipelines too.
+    /// Everything that led to this workflow, pipelines too, and all that starts later.
     #[default]
     #[serde(other)]
     Jvm,
@@ -71,20 +71,23 @@ impl Action for SetVariables {
         let mut variables = cx.variables.clone();
         for assignment in self.read(&cx.resolve(&self.filename)?)?.iter().chain(&self.fields) {
             let Some((name, value)) = self.apply(assignment, &mut variables)? else { continue };
-            let reach = assignment.variable_type;
-            let scopes = cx.scope.chain();
-            let scopes =
-                scopes.filter(|scope| reach == Reach::Jvm || scope.kind == ScopeKind::Workflow);
-            let wanted = match reach {
-                Reach::CurrentWorkflow => 1,
-                Reach::ParentWorkflow => 2,
-                Reach::RootWorkflow | Reach::Jvm => usize::MAX,
+            let set_in = |workflows: usize| {
+                let scopes = cx.scope.chain().filter(|scope| scope.kind == ScopeKind::Workflow);
+                let scopes: Vec<_> = scopes.take(workflows).collect();
+                scopes.iter().for_each(|scope| scope.update(|all| all.set(&name, &value)));
+                scopes.len()
             };
-            let scopes: Vec<_> = scopes.take(wanted).collect();
-            scopes.iter().for_each(|scope| scope.update(|variables| variables.set(&name, &value)));
-            if reach == Reach::ParentWorkflow && scopes.len() < wanted {
-                let name = quoted(&name);
-                return Err(Error::failed(format!("there is no parent workflow to set {name} in")));
+            match assignment.variable_type {
+                Reach::CurrentWorkflow => _ = set_in(1),
+                Reach::RootWorkflow => _ = set_in(usize::MAX),
+                Reach::Jvm => cx.scope.set_everywhere(cx.run, &name, &value),
+                Reach::ParentWorkflow => {
+                    if set_in(2) < 2 {
+                        let message =
+                            format!("there is no parent workflow to set {} in", quoted(&name));
+                        return Err(Error::failed(message));
+                    }
+                }
             }
             cx.log(LogLevel::Detailed, &format!("Set variable {name} to value [{value}]"));
         }

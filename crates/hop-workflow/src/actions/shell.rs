@@ -5,16 +5,16 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use penstock_core::{Error, LogLevel, Result, Run, quoted};
+use penstock_core::{Error, LogLevel, Result, Run, Secret, quoted};
 use penstock_hop_model::Element;
 use penstock_hop_pipeline::Outcome;
+use penstock_process::{Process, Stream};
 use rustix::io::Errno;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tempfile::TempPath;
 
 use crate::log_file::LogSettings;
-use crate::process::{Process, Stream};
 use crate::results::each_row;
 use crate::{Action, ActionContext};
 
@@ -28,6 +28,7 @@ use crate::{Action, ActionContext};
 /// - Stopping the workflow stops the program and those that it started.
 /// - The standard input is empty. In Hop, a program that reads it waits for ever.
 /// - An empty or null field is an empty argument.
+/// - A hidden argument is masked in what the program writes, too.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Shell {
@@ -42,7 +43,7 @@ pub struct Shell {
     work_directory: String,
     /// The arguments, each passed whole.
     #[serde(rename = "arguments/argument")]
-    arguments: Vec<String>,
+    arguments: Vec<Argument>,
     /// Passes the fields of the result rows instead.
     arg_from_previous: bool,
     /// Runs once for each result row, until a run fails.
@@ -51,11 +52,27 @@ pub struct Shell {
     log: LogSettings,
 }
 
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Argument {
+    /// Its text.
+    value: String,
+    /// Keeps it out of the log.
+    hidden: bool,
+}
+
 impl Action for Shell {
     fn upgrade(element: &mut Element) {
         for index in 0.. {
             let Some(old) = element.remove(&format!("argument{index}")).pop() else { break };
             element.ensure("arguments").push(Element::leaf("argument", old.value()));
+        }
+        for argument in element.children_mut("arguments/argument") {
+            if argument.elements().is_empty() {
+                let value = Element::leaf("value", argument.value());
+                *argument = Element::new("argument");
+                argument.push(value);
+            }
         }
     }
 
@@ -69,6 +86,7 @@ impl Action for Shell {
             .map_or_else(|| cx.path(&self.filename), |path| Ok(path.to_path_buf()))?;
         cx.in_child(self.log.level(), |run| {
             let ran = self.calls(cx, outcome)?.iter().try_for_each(|arguments| {
+                run.log(LogLevel::Basic, cx.name, &self.announcement(&program, arguments));
                 outcome.exit_status = self.call(cx, run, &program, arguments)?;
                 match outcome.exit_status {
                     0 => Ok(()),
@@ -85,11 +103,11 @@ impl Shell {
     /// The arguments of each run.
     fn calls(&self, cx: &ActionContext, outcome: &Outcome) -> Result<Vec<Vec<String>>> {
         if !self.arg_from_previous {
-            let listed = self
-                .arguments
-                .iter()
-                .map(|argument| cx.resolve(argument))
-                .collect::<Result<_>>()?;
+            let text = |argument: &Argument| {
+                let text = cx.resolve(&argument.value)?;
+                Ok(if argument.hidden { Secret::new(text).expose().to_owned() } else { text })
+            };
+            let listed = self.arguments.iter().map(text).collect::<Result<_>>()?;
             return Ok(vec![listed; if self.exec_per_row { outcome.rows.len() } else { 1 }]);
         }
         let rows: Vec<_> =
@@ -98,6 +116,16 @@ impl Shell {
             return Ok(rows);
         }
         Ok(vec![rows.into_iter().flatten().map(|text| quote_as_hop(cx, text)).collect()])
+    }
+
+    fn announcement(&self, program: &Path, arguments: &[String]) -> String {
+        let is_hidden = |index: usize| {
+            !self.arg_from_previous && self.arguments.get(index).is_some_and(|own| own.hidden)
+        };
+        let words = arguments.iter().enumerate();
+        let words =
+            words.flat_map(|(index, word)| [" ", if is_hidden(index) { "***" } else { word }]);
+        format!("Executing command : {}{}", program.display(), String::from_iter(words))
     }
 
     fn call(

@@ -1,6 +1,7 @@
 //! The Unzip file action.
 
 use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -31,12 +32,14 @@ use crate::{Action, ActionContext};
 ///
 /// # Limits
 /// - Entries must be stored or deflated, and not encrypted.
+/// - An archive may unpack to 1,100 times its own size, which no ordinary one reaches, and to no more
+///   than the free space. Both are checked before anything is written.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Unzip {
     /// The archive, or a folder of archives.
     zipfilename: String,
-    /// A regular expression that the whole path of an archive in that folder must match.
+    /// A regular expression for the archives in that folder. It must match a whole name or path.
     #[serde(rename = "wildcardSource")]
     source_wildcard: String,
     /// Takes those two from the first two fields of the result rows.
@@ -144,6 +147,7 @@ impl Action for Unzip {
             tally.each(archives, |tally, path| {
                 let (mut archive, errors) = (archive::open(&path)?, tally.errors());
                 let entries = self.entries(cx, &mut archive, &path, &folder)?;
+                archive::admit(&path, entries.iter().map(|entry| entry.size), &folder)?;
                 tally.each(entries, |_, entry| {
                     self.unpack(cx, &mut archive, &path, entry, outcome)
                 })?;
@@ -164,7 +168,7 @@ fn archives(cx: &ActionContext, source: PathBuf, wildcard: &str) -> Result<Vec<P
     }
     let (masks, mut archives) = (Masks::new(wildcard, "")?, Vec::new());
     for found in contents(cx.run, &source, false)?.into_iter().filter(|found| !found.is_folder) {
-        if matches_whole(cx, &masks, &found.path.to_string_lossy())? {
+        if found.is_file_for(&masks)? || masks.accept(&found.path.to_string_lossy())? {
             archives.push(found.path);
         }
     }
@@ -242,7 +246,12 @@ impl Unzip {
         let failed = |cause| Error::io(&format!("unpack {} to", path.display()), &target, cause);
         let content = archive.by_index(entry.index).map_err(|cause| unreadable(path, cause))?;
         write_whole(&target, WriteMode::Replace, |file| {
-            copy_stream(cx.run, content, file, failed)
+            let mut content = content.take(entry.size.saturating_add(1));
+            copy_stream(cx.run, &mut content, file, failed)?;
+            match content.limit() {
+                0 => Err(failed(io::Error::other("the entry is larger than the archive says"))),
+                _ => Ok(()),
+            }
         })?;
         if let Some(time) =
             DateTime::from_timestamp_millis(entry.modified).filter(|_| self.keeps_time)

@@ -65,7 +65,10 @@ impl Child<'_> {
                 Ok(ended) => ended.map_err(|error| cx.halt(error)),
                 Err(RecvTimeoutError::Timeout) => {
                     run.fail(Error::cancelled());
-                    Err(Error::failed(format!("it was stopped after {} ms", timeout.as_millis())))
+                    Err(Error::failed(format!(
+                        "Maximum wait time passed: it was stopped after {} ms",
+                        timeout.as_millis()
+                    )))
                 }
                 Err(RecvTimeoutError::Disconnected) => Err(Error::internal("the run crashed")),
             };
@@ -102,7 +105,7 @@ impl Child<'_> {
             parent: Some(cx.scope.clone()),
             previous,
             run_configuration: Some(configuration).filter(|name| !name.is_empty()),
-            ..Launch::new(passed.variables)
+            ..Launch::new(passed.variables).with_globals(run)
         };
         let callers = std::iter::once(caller(cx)).chain(cx.workflow.callers.clone()).collect();
         Ok(match self.file {

@@ -187,3 +187,26 @@ impl Afterwards {
         }
     }
 }
+
+/// Refuses to unpack entries of these sizes from the archive at `path` if they cannot be meant or
+/// cannot fit. Only entries that share their data can outgrow the limit.
+pub fn admit(path: &Path, sizes: impl Iterator<Item = u64>, folder: &Path) -> Result<()> {
+    /// Deflate itself reaches 1,032.
+    const MOST_GROWTH: u64 = 1100;
+    let total = sizes.fold(0, u64::saturating_add);
+    let refuse = |bound: String| {
+        Err(Error::limit(format!("{} unpacks to {total} bytes, more than {bound}", path.display())))
+    };
+    let packed = path.metadata().map_err(|cause| Error::io("read", path, cause))?.len();
+    if total > packed.saturating_mul(MOST_GROWTH) {
+        return refuse(format!("{MOST_GROWTH} times its own size"));
+    }
+    // Some network file systems report no size at all.
+    let disk = rustix::fs::statvfs(folder).ok().filter(|disk| disk.f_blocks > 0);
+    match disk.map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize)) {
+        Some(free) if total > free => {
+            refuse(format!("the {free} that are free in {}", folder.display()))
+        }
+        _ => Ok(()),
+    }
+}

@@ -4,6 +4,7 @@ mod grouping;
 mod pipeline;
 mod report;
 mod settings;
+mod time_limit;
 mod workflow;
 
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ use self::grouping::Grouping;
 pub use self::pipeline::PipelineExecutor;
 use self::report::{Ending, Report};
 use self::settings::Common;
+use self::time_limit::TimeLimit;
 pub use self::workflow::WorkflowExecutor;
 use crate::child;
 use crate::layout::{Layout, parsed};
@@ -106,6 +108,7 @@ struct Executor<C> {
     callee: C,
     file: FileName,
     launch: Launch,
+    time_limit: TimeLimit,
     columns: Vec<Column>,
     schema: Schema,
     report: Option<Report>,
@@ -132,6 +135,7 @@ fn step<C: Callee>(
         callee,
         file,
         launch: child::launch(cx, &settings.run_configuration),
+        time_limit: TimeLimit::new(cx, &settings.wait_timeout)?,
         columns: cx.main().columns()?,
         schema: cx.input().eager(),
         report: (!settings.execution_result_target.is_empty()).then_some(report),
@@ -182,11 +186,12 @@ impl<C: Callee> Executor<C> {
         };
         let batches =
             group.iter().map(|batch| parsed(&self.columns, batch)).collect::<Result<_>>()?;
-        let mut launch = child::refreshed(&self.launch);
+        let mut launch = child::refreshed(&self.launch).with_globals(out.cx().run());
         launch.previous.rows = Rows { schema: self.schema.clone(), batches };
         let run = child::start(out.cx().run())?;
+        let call = Call { path: &path, launch, row: &row, run: &run };
         let outcome =
-            self.callee.run(Call { path: &path, launch, row: &row, run: &run }, out.cx())?;
+            self.time_limit.enforce(&run, out.cx(), || self.callee.run(call, out.cx()))?;
         out.cx().run().check()?;
 
         if let Some(layout) = &self.result_rows {

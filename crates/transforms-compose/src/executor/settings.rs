@@ -19,6 +19,9 @@ pub struct Common {
     pub filename_field: String,
     /// The run configuration.
     pub run_configuration: String,
+    /// Stops an execution after this many milliseconds, and counts it as failed; empty or 0 for no
+    /// limit.
+    pub wait_timeout: String,
     /// How many rows each execution gets; 0 is all of them.
     pub group_size: String,
     /// Without a size: the field whose change ends a group.

@@ -10,7 +10,7 @@ use penstock_core::{
     Task, WriteMode, blocking,
 };
 use penstock_hop_model::PipelineFile;
-use penstock_hop_pipeline::{Column, Override, PlanContext, Purpose, Step, Stream};
+use penstock_hop_pipeline::{Column, Override, PlanContext, Step, Stream};
 use penstock_hop_values::{Formatter, Schema};
 
 use super::template::{Template, Values};
@@ -125,7 +125,7 @@ impl Injection {
         let run = child::start(out.cx().run())?;
         let (sender, receiver) = sync_channel(BATCHES_AHEAD);
         let taps = self.read_back.iter().map(|(name, _)| (name.clone(), tap(sender.clone())));
-        let plan = self.template.plan(file, stream, Purpose::Run, taps.collect())?;
+        let plan = self.template.plan(file, stream, Some(&run), taps.collect())?;
         let finished = match &self.read_back {
             None => plan.run(&run),
             Some((name, layout)) => {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use penstock_core::{Batches, Error, NodeContext, Result, Source, Splits, Task, splits_of};
+use penstock_core::{Batches, Error, NodeContext, Result, Run, Source, Splits, Task, splits_of};
 use penstock_hop_model::{
     Element, Injected, Partitioning, PipelineFile, PipelineHop, TransformEntry, inject,
 };
@@ -103,17 +103,22 @@ impl Template {
 
     /// A plan that is not run.
     pub fn look_at(&self, file: PipelineFile) -> Result<Plan> {
-        self.plan(file, Box::new(std::iter::empty()), Purpose::Check, Vec::new())
+        self.plan(file, Box::new(std::iter::empty()), None, Vec::new())
     }
 
+    /// Without a `run`, the plan is only looked at.
     pub fn plan(
         &self,
         mut file: PipelineFile,
         stream: Batches,
-        purpose: Purpose,
+        run: Option<&Run>,
         taps: Vec<(String, Override)>,
     ) -> Result<Plan> {
-        let mut launch = Launch { purpose, taps, ..child::refreshed(&self.launch) };
+        let launch = Launch { taps, ..child::refreshed(&self.launch) };
+        let mut launch = match run {
+            Some(run) => launch.with_globals(run),
+            None => Launch { purpose: Purpose::Check, ..launch },
+        };
         if let Some((inflow, (entry, hop))) = self.inflow.as_ref().zip(self.feeder()?) {
             file.transforms.push(entry);
             file.hops.push(hop);

@@ -4,17 +4,16 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::net::ToSocketAddrs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::process::Command;
+use std::time::SystemTime;
 
 use penstock_core::{Error, Position, Result, blocking};
 use penstock_files::charset::Charset;
 use penstock_hop_model::local_path;
+use penstock_process::Process;
 
 use super::{ANY_NUMBER, Call, Native, Reply, dates, native};
 use crate::source::{Script, refuse_jvm_code};
-
-const EXIT_POLL: Duration = Duration::from_millis(2);
 
 pub(super) const FUNCTIONS: &[Native] = &[
     native("fileExists", 1..=1, |c| c.reply(path(c, 0)?.is_file())),
@@ -145,23 +144,9 @@ fn execute<'js>(call: &Call<'_, 'js>) -> Reply<'js> {
     let program = words.next().ok_or_else(|| Error::bad_value("the command is empty"))?;
     let failed = |cause| Error::io("run", program, cause);
     call.env.run.files().settle(Path::new("/"))?;
-    let output = tempfile::NamedTempFile::new().map_err(failed)?;
-    let stdout = output.reopen().map_err(failed)?;
-    let started = Command::new(program)
-        .args(words)
-        .stdin(Stdio::null())
-        .stderr(Stdio::null())
-        .stdout(stdout)
-        .spawn();
-    let mut child = started.map_err(failed)?;
-    while child.try_wait().map_err(failed)?.is_none() {
-        let written = output.as_file().metadata().map_or(0, |file| file.len());
-        if let Err(error) = call.env.admit(written).and_then(|()| call.env.run.sleep(EXIT_POLL)) {
-            child.kill().and_then(|()| child.wait()).map_err(failed)?;
-            return Err(error);
-        }
-    }
-    call.reply(read(call, output.path(), None)?.replace(['\r', '\n'], ""))
+    let process = Process::start(Command::new(program).args(words)).map_err(failed)?;
+    let output = process.collect(&call.env.run)?.output;
+    call.reply(String::from_utf8_lossy(&output).replace(['\r', '\n'], ""))
 }
 
 fn resolve_host<'js>(call: &Call<'_, 'js>) -> Reply<'js> {

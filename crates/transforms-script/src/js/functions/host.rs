@@ -119,7 +119,7 @@ fn set_with_reach<'js>(call: &Call<'_, 'js>, reach: &str) -> Reply<'js> {
         "p" => set_in(2),
         "g" => set_in(3),
         "r" => set_in(usize::MAX),
-        "s" => set_in(usize::MAX),
+        "s" => scope.set_everywhere(&call.env.run, &name, &value),
         _ => {
             return Err(Error::bad_value(format!(
                 "the scope {} is not s, r, p or g",
