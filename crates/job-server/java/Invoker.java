@@ -16,11 +16,20 @@ import org.apache.beam.runners.jobsubmission.PortablePipelineRunner;
 import org.apache.beam.sdk.options.PipelineOptions;
 import org.apache.beam.sdk.util.construction.PipelineOptionsTranslation;
 import org.apache.beam.vendor.grpc.v1p69p0.com.google.protobuf.Struct;
+import org.apache.beam.vendor.grpc.v1p69p0.com.google.protobuf.Value;
 import org.apache.beam.vendor.guava.v32_1_2_jre.com.google.common.util.concurrent.ListeningExecutorService;
 
 /** Runs each job on a thread of its own, which Beam interrupts to cancel the job. */
 public abstract class Invoker extends JobInvoker {
   static final long SECONDS_TO_CANCEL = 5;
+
+  /** Without it, every stage starts a worker of its own, and six servers for it. */
+  private static final Struct DEFAULT_OPTIONS =
+      Struct.newBuilder()
+          .putFields(
+              "beam:option:environment_cache_millis:v1",
+              Value.newBuilder().setStringValue("1000").build())
+          .build();
 
   private final Set<Thread> running = ConcurrentHashMap.newKeySet();
 
@@ -34,7 +43,8 @@ public abstract class Invoker extends JobInvoker {
 
   @Override
   protected JobInvocation invokeWithExecutor(
-      Pipeline pipeline, Struct given, String token, ListeningExecutorService executor) {
+      Pipeline pipeline, Struct chosen, String token, ListeningExecutorService executor) {
+    Struct given = DEFAULT_OPTIONS.toBuilder().mergeFrom(chosen).build();
     PipelineOptions options = PipelineOptionsTranslation.fromProto(given);
     String name = options.getJobName();
     JobInfo job = JobInfo.create(name + "_" + UUID.randomUUID(), name, token, given);

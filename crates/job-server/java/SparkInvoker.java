@@ -16,16 +16,17 @@ import org.apache.spark.api.java.JavaSparkContext;
  */
 public final class SparkInvoker extends Invoker {
   private static final Map<String, String> SETTINGS =
-      Map.of(SparkContextFactory.TEST_REUSE_SPARK_CONTEXT, "true", "spark.log.level", "WARN");
-
-  private static final Map<String, String> LOCAL_SETTINGS =
       Map.of(
+          SparkContextFactory.TEST_REUSE_SPARK_CONTEXT, "true",
+          "spark.log.level", "WARN",
           "spark.ui.enabled", "false",
-          "spark.driver.host", "127.0.0.1",
-          "spark.driver.bindAddress", "127.0.0.1",
           "spark.ui.retainedJobs", "10",
           "spark.ui.retainedStages", "10",
           "spark.locality.wait", "0");
+
+  /** Executors on other machines must reach the driver, so there Spark chooses the address. */
+  private static final Map<String, String> ON_THIS_MACHINE =
+      Map.of("spark.driver.host", "127.0.0.1", "spark.driver.bindAddress", "127.0.0.1");
 
   private final String master;
   private final List<String> jars;
@@ -36,8 +37,8 @@ public final class SparkInvoker extends Invoker {
     boolean isLocal = master.startsWith("local");
     // A property that the user has set wins.
     SETTINGS.forEach(System.getProperties()::putIfAbsent);
-    if (isLocal) {
-      LOCAL_SETTINGS.forEach(System.getProperties()::putIfAbsent);
+    if (isLocal || master.matches("spark://(localhost|127\\.0\\.0\\.1):\\d+")) {
+      ON_THIS_MACHINE.forEach(System.getProperties()::putIfAbsent);
     }
     jars = isLocal ? List.of() : jarsToSend("(spark-|hadoop-|scala-|rocksdb).*");
     spark = SparkContextFactory.getSparkContext(complete(PipelineOptionsFactory.create()));

@@ -19,7 +19,7 @@ const TIME_TO_START: Duration = Duration::from_secs(300);
 const TIME_TO_STOP: Duration = Duration::from_secs(10);
 
 /// The packages of `java.base` that the runners and the launcher reach into.
-const OPENED_PACKAGES: [&str; 10] = [
+const OPENED_PACKAGES: [&str; 14] = [
     "java.io",
     "java.lang",
     "java.lang.invoke",
@@ -29,7 +29,11 @@ const OPENED_PACKAGES: [&str; 10] = [
     "java.util",
     "java.util.concurrent",
     "java.util.concurrent.atomic",
+    "jdk.internal.ref",
     "sun.nio.ch",
+    "sun.nio.cs",
+    "sun.security.action",
+    "sun.util.calendar",
 ];
 
 const JVM_FLAGS: [&str; 7] = [
