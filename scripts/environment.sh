@@ -25,3 +25,26 @@ python_packages() {
   "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
   export PATH="$venv/bin:$PATH"
 }
+
+# conda_package COMMAND PACKAGE=VERSION: installs it from conda-forge, and puts it last on PATH.
+conda_package() {
+  local prefix="$PENSTOCK_CACHE/conda/${2/=/-}"
+  export PATH="$PATH:$prefix/bin"
+  command -v "$1" >/dev/null && return
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$2"
+    return
+  fi
+  # The conda project's own installer, as a Python library.
+  python_packages py-rattler==0.28.0
+  python3 - "$2" "$prefix" <<'PYTHON'
+import asyncio, sys
+from rattler import VirtualPackage, install, solve
+
+async def main(package, prefix):
+    records = await solve(["conda-forge"], [package], virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, show_progress=False)
+
+asyncio.run(main(*sys.argv[1:]))
+PYTHON
+}

@@ -38,7 +38,8 @@ pub struct ClusterFlags {
     /// How many tasks share out a large input, sort or group [default: this machine's cores]
     #[arg(long, value_name = "N")]
     parallelism: Option<NonZeroUsize>,
-    /// A folder that this machine and the workers share [default: the temporary folder]
+    /// A folder that this machine and the workers share, which may be an s3://, gs:// or abfs://
+    /// URL [default: the temporary folder]
     #[arg(long, value_name = "FOLDER", env = "PENSTOCK_EXCHANGE")]
     exchange: Option<String>,
     /// The least input that is worth a task of its own

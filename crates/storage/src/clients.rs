@@ -91,13 +91,10 @@ fn is_plain_http(endpoint: Option<String>) -> io::Result<bool> {
     }
 }
 
-/// Keeps the kind, and adds the innermost cause, which the library's own text leaves out.
+/// Keeps the kind of a failure, and shortens its text.
 pub fn failure(error: object_store::Error) -> io::Error {
     use object_store::Error::{NotFound, PermissionDenied, Precondition, Unauthenticated};
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| (*e).source());
-    let (text, root) = (error.to_string(), causes.last().map(ToString::to_string));
-    let root = root.filter(|root| !text.contains(root)).map(|root| format!(": {root}"));
-    let text = text.replace('\n', " ") + &root.unwrap_or_default();
+    let text = describe(&error);
     match error {
         NotFound { .. } => io::Error::new(io::ErrorKind::NotFound, text),
         Precondition { .. } => io::Error::other("it changed while it was being read"),
@@ -106,5 +103,19 @@ pub fn failure(error: object_store::Error) -> io::Error {
             format!("the store does not allow it with these credentials ({text})"),
         ),
         _ => io::Error::other(text),
+    }
+}
+
+/// The store's own words, or else the library's with the innermost cause, which they leave out.
+fn describe(error: &object_store::Error) -> String {
+    let text = error.to_string().replace('\n', " ");
+    let tag = |name: &str| Some(text.split_once(&format!("<{name}>"))?.1.split_once("</")?.0);
+    if let (Some(code), Some(message)) = (tag("Code"), tag("Message")) {
+        return format!("{code}: {message}");
+    }
+    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |e| (*e).source());
+    match causes.last().map(ToString::to_string) {
+        Some(root) if !text.contains(&root) => format!("{text}: {root}"),
+        _ => text,
     }
 }

@@ -2,21 +2,31 @@
 
 http [ssl]            Notes each request in out/requests.txt, and answers by the path: see Web.
 smtp [starttls|ssl]   Notes each mail and login in out/mail.txt. The password is "open sesame".
+s3                    SeaweedFS, with the key "tester" and the secret "open-sesame". Its bucket
+                      "data" starts with the files that are in the folder bucket/.
 
 With encryption, the self-signed certificate is written to cert.pem.
 """
 
 import asyncio
+import atexit
 import base64
 import email
 import email.policy
 import http.server
 import io
+import json
 import logging
+import pathlib
+import socket
 import ssl
 import subprocess
 import sys
+import tempfile
 import threading
+import time
+import urllib.parse
+import urllib.request
 import warnings
 import zipfile
 
@@ -119,7 +129,64 @@ def serve_smtp(options):
     return server.sockets[0].getsockname()[1], loop.run_forever
 
 
-port, serve = {"http": serve_http, "smtp": serve_smtp}[sys.argv[1]](sys.argv[2:])
+def free_ports(names):
+    held = {name: socket.create_server((HOST, 0)) for name in names}
+    ports = {name: listener.getsockname()[1] for name, listener in held.items()}
+    for listener in held.values():
+        listener.close()
+    return ports
+
+
+def when_ready(server, action):
+    deadline = time.monotonic() + 120
+    while True:
+        try:
+            return action().close()
+        except OSError:
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise
+            time.sleep(0.1)
+
+
+def serve_s3(_options):
+    home = tempfile.TemporaryDirectory()
+    credentials = [{"accessKey": "tester", "secretKey": "open-sesame"}]
+    identity = {"name": "tester", "credentials": credentials, "actions": ["Admin"]}
+    pathlib.Path(home.name, "s3.json").write_text(json.dumps({"identities": [identity]}))
+    parts = ["master", "volume", "filer", "s3"]
+    ports = free_ports(f"{part}.port{kind}" for part in parts for kind in ["", ".grpc"])
+    command = (
+        f"weed -logdir=. server -dir=. -ip={HOST} -ip.bind={HOST} -master.peers=none"
+        " -master.telemetry=false -master.volumeSizeLimitMB=256 -volume.max=32 -volume.minFreeSpace=0"
+        " -filer.localSocket=filer.sock -s3 -s3.config=s3.json -s3.localSocket=s3.sock -s3.port.iceberg=0"
+    ).split() + [f"-{name}={port}" for name, port in ports.items()]
+    server = subprocess.Popen(command, cwd=home.name, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def stop():
+        server.kill()
+        server.wait()
+        home.cleanup()
+        for port in ports.values():
+            for leftover in pathlib.Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                leftover.unlink()
+
+    def send(method, name, content=None):
+        url = f"http://{HOST}:{ports['filer.port']}/buckets/data/{urllib.parse.quote(name)}"
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        when_ready(server, lambda: direct.open(urllib.request.Request(url, content, method=method), timeout=30))
+
+    atexit.register(stop)
+    for part in parts:
+        when_ready(server, lambda port=ports[f"{part}.port"]: socket.create_connection((HOST, port)))
+    # The first object makes the bucket.
+    send("PUT", "first", b"1")
+    send("DELETE", "first")
+    for file in filter(pathlib.Path.is_file, pathlib.Path("bucket").rglob("*")):
+        send("PUT", str(file.relative_to("bucket")), file.read_bytes())
+    return ports["s3.port"], lambda: None
+
+
+port, serve = {"http": serve_http, "s3": serve_s3, "smtp": serve_smtp}[sys.argv[1]](sys.argv[2:])
 threading.Thread(target=serve, daemon=True).start()
 print(port, flush=True)
 sys.stdin.read()
