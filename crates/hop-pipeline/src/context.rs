@@ -1,7 +1,7 @@
 //! What a transform can ask while it is planned.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{Caller, Code, Error, Position, Result, is_url, quoted};
@@ -148,6 +148,13 @@ impl<'a> PlanContext<'a> {
             self.warn(
                 Error::warning(message).hint("give it with -p, or choose an environment with -e"),
             );
+        }
+        let is_drive = |part: Component<'_>| {
+            matches!(part.as_os_str().as_encoded_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':'])
+        };
+        if cfg!(not(windows)) && path.components().any(is_drive) {
+            let message = format!("a Windows drive is taken for a folder in {}", path.display());
+            self.warn(Error::warning(message).hint("start the name with ${PROJECT_HOME}"));
         }
         path
     }

@@ -12,6 +12,7 @@ mod outcome;
 mod pipeline;
 mod planner;
 mod registry;
+mod rehearsal;
 mod scope;
 mod step;
 mod survey;

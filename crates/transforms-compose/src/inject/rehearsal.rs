@@ -3,18 +3,12 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use penstock_core::{
-    Batch, Error, LogLevel, MemoryReservation, Output, Reporter, Resources, Result, Run, Stateful,
-    Task,
-};
-use penstock_hop_pipeline::{Launch, Override, Pipeline, Plan, PlanContext, Purpose, Step};
+use penstock_core::{Batch, MemoryReservation, Output, Result, Stateful, Task};
+use penstock_hop_pipeline::{Override, PlanContext, Step};
 use penstock_hop_values::Schema;
 
 use super::execute::Supply;
 use super::template::Values;
-
-/// Settings are small; sources that need more are not worth running twice.
-const MEMORY: usize = 128 << 20;
 
 /// `None` if the preview fails or a source that must give rows gives none. The real run then says why.
 pub fn values(
@@ -23,24 +17,11 @@ pub fn values(
     supplies: &[Option<Supply>],
     allows_empty: bool,
 ) -> Option<Vec<Values>> {
-    let execution = cx.execution();
     let found: Vec<Arc<Mutex<Values>>> = sources.iter().map(|_| Arc::default()).collect();
     let taps = sources.iter().zip(supplies).zip(&found).filter_map(|((name, supply), values)| {
         Some((name.to_string(), tap(supply.as_ref()?.names(), values.clone())))
     });
-    let launch = Launch {
-        purpose: Purpose::Preview,
-        taps: taps.collect(),
-        parent: Some(execution.scope.clone()),
-        previous: execution.previous.clone(),
-        run_configuration: Some(execution.configuration.name.clone()),
-        ..Launch::new(execution.scope.variables())
-    };
-    let pipeline = Pipeline::new(execution.file.clone(), &cx.host().registry);
-    let run = Run::new(Resources::new(1, MEMORY, Arc::new(Silence)), LogLevel::Nothing);
-    if Plan::new(cx.host(), &pipeline, launch).ok()?.run(&run).error.is_some() {
-        return None;
-    }
+    cx.rehearse(Vec::new(), taps.collect()).ok()?;
     let found: Vec<Values> =
         found.iter().map(|values| std::mem::take(&mut *values.lock())).collect();
     let is_complete = |(supply, values): (&Option<Supply>, &Values)| {
@@ -71,12 +52,4 @@ impl Stateful for Listener {
         let memory = self.memory.get_or_insert_with(|| out.cx().reserve_memory());
         self.supply.read(&batch, &mut self.values.lock(), memory)
     }
-}
-
-struct Silence;
-
-impl Reporter for Silence {
-    fn line(&self, _: LogLevel, _: &str) {}
-
-    fn problem(&self, _: &Error) {}
 }

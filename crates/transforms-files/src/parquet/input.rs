@@ -16,6 +16,7 @@ use penstock_hop_values::{Field, Rules, Schema, ValueType, nulls, strings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::first_file::first_name;
 use super::values::{always_converts, convert, natural_type};
 
 /// Reads the Parquet file that each incoming row names, and repeats the row for each of its rows.
@@ -32,7 +33,9 @@ use super::values::{always_converts, convert, natural_type};
 /// # Limits
 ///
 /// - Lists, maps, structures and intervals are refused. The other columns of such a file can be read.
-/// - Either the fields or a file to take them from must be given.
+/// - With neither fields nor a metadata file, the fields are the columns of the first file, which
+///   must exist when the run starts. To learn its name, the transforms before this one run once
+///   beforehand, without any that write.
 /// - The wanted columns of an object pass through the temporary folder, a few row groups at a time.
 /// - Of the object stores (`s3://`, `gs://`, `abfs://`), only S3 has been tested against a real server.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -108,11 +111,12 @@ impl ParquetFileInput {
                 .map(|f| (f.source_field.clone(), f.to_field()))
                 .collect());
         }
-        if self.metadata_filename.is_empty() {
-            return Err(Error::unsupported("reading Parquet files without a list of fields")
-                .hint("list the fields, or name a metadata file to take them from"));
-        }
-        let file = ParquetFile::open(&cx.data_path(&self.metadata_filename)?)?;
+        let path = match self.metadata_filename.as_str() {
+            "" => first_name(cx, &self.filename_field)?.map(|name| data_path(&name)).transpose()?,
+            name => Some(cx.data_path(name)?),
+        };
+        let Some(path) = path else { return Ok(Vec::new()) };
+        let file = ParquetFile::open(&path)?;
         (file.columns().iter())
             .map(|column| {
                 Ok((column.name.clone(), Field::new(&column.name, natural_type(column)?)))

@@ -1,5 +1,6 @@
 //! The transforms that read and write Parquet files.
 
+mod first_file;
 mod input;
 mod output;
 mod output_settings;

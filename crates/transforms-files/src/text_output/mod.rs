@@ -35,6 +35,9 @@ impl Transform for TextFileOutput {
         if self.file.is_command || self.file.servlet_output {
             return Err(Error::unsupported("writing text to a command or a servlet"));
         }
+        if !self.name_in_field && !self.file.name.is_empty() {
+            cx.data_path(&self.file.name)?;
+        }
         let charset = Charset::named(&cx.resolve(&self.encoding))?;
         let mark = |text: &Option<String>| cx.resolve(text.as_deref().unwrap_or_default());
         let (separator, enclosure) = (mark(&self.separator), mark(&self.enclosure));

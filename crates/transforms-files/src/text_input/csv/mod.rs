@@ -71,10 +71,9 @@ pub struct CsvInput {
     /// Gives each copy an equal share of the bytes. Without it each copy reads everything.
     #[schemars(extend("inject" = "RUNNING_IN_PARALLEL"))]
     parallel: bool,
-    /// Lets a line break without quotes continue any field but the last. If it is absent, it is on
-    /// unless `parallel` is.
+    /// Lets a line break without quotes continue any field but the last.
     #[schemars(extend("inject" = "NEWLINES_IN_FIELDS"))]
-    newline_possible: Option<bool>,
+    newline_possible: bool,
     /// UTF-8 if it is empty.
     #[schemars(extend("inject" = "FILE_ENCODING"))]
     encoding: String,
@@ -194,13 +193,12 @@ impl CsvInput {
             let field = Field::new(&self.rownum_field, ValueType::Integer).with_length(10, 0);
             output.push(field.with_origin(cx.name()));
         }
-        let joins_lines = self.newline_possible.unwrap_or(!self.parallel);
         let dialect = Dialect {
             separator: cx.resolve(&self.separator),
             quote: cx.resolve(&self.enclosure),
             escape: String::new(),
             quoted_breaks: true,
-            min_fields: if joins_lines { fields.len() } else { 0 },
+            min_fields: if self.newline_possible { fields.len() } else { 0 },
         };
         let keeps_empty = cx.rules().empty_differs_from_null;
         Ok((output, Rows { dialect, conversions, keeps_empty, file_name, has_row_number }))
