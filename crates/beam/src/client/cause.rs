@@ -2,18 +2,23 @@
 
 use crate::worker::ERROR_MARK;
 
+/// How Java's gRPC server reports a client that is gone.
+const BROKEN_STREAM: &str = "CANCELLED: client cancelled";
 const LONGEST_CAUSE: usize = 400;
 
-/// What one of our workers said, if the report quotes it.
+/// What one of our workers said, or what became of it, if the report tells.
 pub fn from_worker(report: &str) -> Option<&str> {
-    report.rsplit_once(ERROR_MARK)?.1.lines().next()
+    match report.rsplit_once(ERROR_MARK) {
+        Some((_, said)) => said.lines().next(),
+        None => report.contains(BROKEN_STREAM).then_some("a worker died or lost its connection"),
+    }
 }
 
 pub fn in_one_line(report: &str) -> String {
     let is_python = report.contains("Traceback (most recent call last)");
     let cause = if is_python { python_cause(report) } else { java_cause(report) };
     match Vec::from_iter(cause.split_whitespace()).join(" ") {
-        line if line.is_empty() => "the runner gave no reason".to_owned(),
+        line if line.is_empty() => "(nothing)".to_owned(),
         line => line.chars().take(LONGEST_CAUSE).collect(),
     }
 }
@@ -44,6 +49,8 @@ mod tests {
              {ERROR_MARK}a task ended with signal: 9\n\tat org.example.Runner.run(Runner.java:1)"
         );
         assert_eq!(from_worker(&report), Some("a task ended with signal: 9"));
+        let broken = "StatusRuntimeException: CANCELLED: client cancelled";
+        assert_eq!(from_worker(broken), Some("a worker died or lost its connection"));
         assert_eq!(from_worker("java.io.IOException: broken pipe"), None);
     }
 
@@ -57,7 +64,7 @@ mod tests {
             ),
             ("Traceback (most recent call last):\n  File \"x\"\n    y\nE: a:\n\tb\n", "E: a: b"),
             ("java.lang.NullPointerException", "java.lang.NullPointerException"),
-            ("", "the runner gave no reason"),
+            ("", "(nothing)"),
         ] {
             assert_eq!(in_one_line(report), cause);
         }

@@ -111,7 +111,8 @@ impl JobServer {
             Ending::Stopped => Err(Error::failed("the job was stopped on the cluster")),
             Ending::Failed(report) => Ok(JobEnd::Lost(match cause::from_worker(&report) {
                 Some(reason) => Error::failed(reason),
-                None => Error::failed(cause::in_one_line(&report)).hint(self.environment.advice()),
+                None => Error::failed(format!("the runner says: {}", cause::in_one_line(&report)))
+                    .hint(self.environment.advice()),
             })),
         }
     }
