@@ -37,28 +37,35 @@ pub enum Code {
     Warning,
 }
 
-/// A place in a definition or a data file. Lines count from 1.
+/// A place in a definition or a data file. Lines and columns count from 1.
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
 pub struct Position {
     pub file: Arc<str>,
     pub line: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
 }
 
 impl Position {
     pub fn new(file: impl Into<Arc<str>>, line: u64) -> Self {
-        Self { file: file.into(), line: Some(line) }
+        Self { file: file.into(), line: Some(line), column: None }
     }
 
     pub fn file(file: impl Into<Arc<str>>) -> Self {
-        Self { file: file.into(), line: None }
+        Self { file: file.into(), line: None, column: None }
+    }
+
+    pub fn with_column(self, column: u32) -> Self {
+        Self { column: Some(column), ..self }
     }
 }
 
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}:{line}", self.file),
-            None => write!(f, "{}", self.file),
+        match (self.line, self.column) {
+            (Some(line), Some(column)) => write!(f, "{}:{line}:{column}", self.file),
+            (Some(line), None) => write!(f, "{}:{line}", self.file),
+            (None, _) => write!(f, "{}", self.file),
         }
     }
 }
@@ -133,6 +140,12 @@ impl Error {
 
     pub fn warning(message: impl fmt::Display) -> Self {
         Self::new(Code::Warning, message)
+    }
+
+    /// For SQL: starts the message with Spark's name for the problem, such as `DIVIDE_BY_ZERO`.
+    pub fn condition(mut self, condition: &str) -> Self {
+        self.0.message = format!("[{condition}] {}", self.0.message);
+        self
     }
 
     pub fn cancelled() -> Self {

@@ -4,6 +4,7 @@ mod batch;
 mod context;
 mod cores;
 mod counters;
+mod crash;
 mod dataflow;
 mod diagnostic;
 mod doubts;
@@ -24,6 +25,7 @@ pub use batch::{BATCH_ROWS, Batch, unused_column};
 pub use context::NodeContext;
 pub use cores::{Cores, blocking, time_busy};
 pub use counters::{Counter, Counters};
+pub use crash::catch_crash;
 pub use dataflow::{
     Dataflow, Definition, ERROR_PORT, ErrorLimit, FIRST_TARGET_PORT, Input, MAIN_PORT, Node,
     NodeId, Owner, Place, Port, Runner,

@@ -1,11 +1,10 @@
 //! A node inside a running stage: calls it, and keeps its counters and its turns.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use penstock_core::{
     Batch, Batches, ERROR_PORT, Error, MAIN_PORT, Node, NodeContext, Output, Result, Run,
-    Turnstile, time_busy,
+    Turnstile, catch_crash, time_busy,
 };
 
 use crate::error_limit::ErrorBudget;
@@ -90,9 +89,9 @@ impl Station {
 
 /// Times a call into a node, and turns a panic into an error so that no other thread hangs.
 pub fn guarded<T>(cx: &NodeContext, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (result, busy) = time_busy(|| catch_unwind(AssertUnwindSafe(work)));
+    let (result, busy) = time_busy(|| catch_crash(work));
     cx.counters().busy_micros.add(busy.as_micros() as usize);
-    result.unwrap_or_else(|_| Err(Error::internal("the transform crashed")))
+    result.unwrap_or_else(|cause| Err(Error::internal(format!("the transform crashed: {cause}"))))
 }
 
 pub fn join_by_port(mut batches: Vec<(usize, Batch)>) -> Result<Ports> {

@@ -114,4 +114,14 @@ impl Launch {
     pub fn new(variables: Variables) -> Self {
         Self { variables, ..Self::default() }
     }
+
+    /// Adds the variables that were set everywhere. As in Hop, a value that the caller has wins.
+    pub fn with_globals(mut self, run: &Run) -> Self {
+        for (name, value) in run.resources().globals() {
+            if self.variables.get(&name).is_none() {
+                self.variables.set(&name, &value);
+            }
+        }
+        self
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::RwLock;
+use penstock_core::Run;
 use penstock_hop_model::Variables;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +39,12 @@ impl Scope {
 
     pub fn update(&self, change: impl FnOnce(&mut Variables)) {
         change(&mut self.variables.write());
+    }
+
+    /// Sets a variable here, in all that led here, and for whatever starts later on any branch.
+    pub fn set_everywhere(&self, run: &Run, name: &str, value: &str) {
+        run.resources().set_global(name, value);
+        self.chain().for_each(|scope| scope.update(|variables| variables.set(name, value)));
     }
 
     /// This scope, and then each one that called it.

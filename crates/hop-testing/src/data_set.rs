@@ -72,7 +72,7 @@ impl DataSet {
                 None => Ok(values),
                 Some(failure) => {
                     let line = records[failure.row].position().map(csv::Position::line);
-                    let position = Position { file: self.path.to_string_lossy().into(), line };
+                    let position = Position { line, ..Position::file(self.path.to_string_lossy()) };
                     Err(Error::bad_value(failure.message.unwrap_or(failure.description))
                         .in_data(Some(position)))
                 }

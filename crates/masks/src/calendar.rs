@@ -212,10 +212,11 @@ pub(crate) fn resolve_day(year: i64, month: i64, from_first: impl Fn(i64) -> i64
 }
 
 /// The epoch day of a valid date after the cutover, in fewer steps than [`resolve_day`] takes.
-#[inline]
+#[inline(always)]
 pub(crate) fn gregorian_epoch_day(year: u32, month: u32, day: u32) -> i64 {
-    let (years, month_from_march) =
-        if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+    // No branch, as the months of a column are hard to predict.
+    let is_early = u32::from(month <= 2);
+    let (years, month_from_march) = (year - is_early, month + 12 * is_early - 3);
     let centuries = years / 100;
     GREGORIAN_ORIGIN
         + i64::from(

@@ -9,6 +9,61 @@ pub(crate) const EXACT_POWERS: [f64; 23] = [
 /// Every integer up to this one is a double.
 pub(crate) const MAX_EXACT_INTEGER: u64 = 1 << 53;
 
+/// The top bit of each byte of a word.
+pub(crate) const TOP_BITS: u64 = 0x8080_8080_8080_8080;
+const ZERO_DIGITS: u64 = u64::from_le_bytes([b'0'; 8]);
+
+/// A text of one to eight bytes in one word, behind as many zeros as it takes. Working on the whole
+/// word avoids a loop, whose end the processor cannot predict.
+#[derive(Clone, Copy)]
+pub(crate) struct Word(u64);
+
+impl Word {
+    #[inline(always)]
+    pub fn of(text: &[u8]) -> Option<Self> {
+        let len = text.len();
+        let bytes = match (text.first_chunk(), text.last_chunk()) {
+            _ if !(1..=8).contains(&len) => return None,
+            (Some(&first), Some(&last)) => {
+                let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(half)));
+                first | last << (8 * (len - 4))
+            }
+            _ => [0, len / 2, len - 1]
+                .iter()
+                .fold(0, |word, &at| word | u64::from(text[at]) << (8 * at)),
+        };
+        Some(Self((bytes << (64 - 8 * len)) | ((ZERO_DIGITS >> 8) >> (8 * len - 8))))
+    }
+
+    /// The top bit is set in the first byte that is no digit, and in none before it.
+    #[inline(always)]
+    fn strays(self) -> u64 {
+        let values = self.0 ^ ZERO_DIGITS;
+        (values.wrapping_add(u64::from_le_bytes([0x7F - 9; 8])) | values) & TOP_BITS
+    }
+
+    /// The number that it spells, if all its bytes are digits.
+    #[inline(always)]
+    pub fn value(self) -> Option<u64> {
+        let pairs = (self.0 & 0x0F0F_0F0F_0F0F_0F0F).wrapping_mul(10 << 8 | 1) >> 8;
+        let fours = (pairs & 0x00FF_00FF_00FF_00FF).wrapping_mul(100 << 16 | 1) >> 16;
+        let all = (fours & 0x0000_FFFF_0000_FFFF).wrapping_mul(10_000 << 32 | 1) >> 32;
+        (self.strays() == 0).then_some(all)
+    }
+
+    /// If its first byte that is no digit is `point`: the word without it, and how many follow it.
+    #[inline(always)]
+    pub fn without_point(self, point: u8) -> Option<(Self, usize)> {
+        let at = self.strays().trailing_zeros() & !7;
+        if self.0.checked_shr(at)? as u8 != point {
+            return None;
+        }
+        let before = (1 << at) - 1;
+        let closed = (self.0 & (!before << 8)) | ((self.0 & before) << 8) | u64::from(b'0');
+        Some((Self(closed), 7 - at as usize / 8))
+    }
+}
+
 /// The zeros of the other scripts whose digits Java reads.
 const ZEROS: [u32; 36] = [
     0x660, 0x6F0, 0x7C0, 0x966, 0x9E6, 0xA66, 0xAE6, 0xB66, 0xBE6, 0xC66, 0xCE6, 0xD66, 0xDE6,

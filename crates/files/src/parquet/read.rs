@@ -17,7 +17,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
 use parquet::errors::ParquetError;
 use parquet::schema::types::Type;
-use penstock_core::{BATCH_ROWS, Error, Result};
+use penstock_core::{BATCH_ROWS, Error, Result, catch_crash};
 
 use super::origin::Origin;
 
@@ -115,10 +115,10 @@ impl ParquetFile {
             let in_millis = in_millis.map_err(|cause| unreadable(&self.path, cause))?;
             coarse = Some(self.reader(in_millis, slice, &int96)?);
         }
-        for batch in self.reader(self.metadata.clone(), slice, &all)? {
-            let batch = batch.map_err(|cause| unreadable(&self.path, cause))?;
-            let coarse: Option<RecordBatch> =
-                coarse.as_mut().and_then(Iterator::next).transpose()?;
+        let mut reader = self.reader(self.metadata.clone(), slice, &all)?;
+        while let Some(batch) = self.next_batch(&mut reader)? {
+            let coarse =
+                coarse.as_mut().map(|reader| self.next_batch(reader)).transpose()?.flatten();
             let column = |index: &usize| {
                 let values = batch.column(all.partition_point(|other| other < index));
                 match (&coarse, int96.binary_search(index)) {
@@ -129,6 +129,12 @@ impl ParquetFile {
             take(batch.num_rows(), wanted.iter().map(column).collect::<Result<_>>()?)?;
         }
         Ok(())
+    }
+
+    /// The library panics on some damaged pages.
+    fn next_batch(&self, reader: &mut ParquetRecordBatchReader) -> Result<Option<RecordBatch>> {
+        let batch = catch_crash(|| reader.next()).map_err(|cause| unreadable(&self.path, cause))?;
+        batch.transpose().map_err(|cause| unreadable(&self.path, cause))
     }
 
     fn reader(

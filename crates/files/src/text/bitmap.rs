@@ -6,7 +6,7 @@ use super::{Dialect, simd};
 /// The separators of a chunk that are outside quotes, as one bit for each byte.
 pub struct Bitmap {
     separators: Vec<u64>,
-    pub has_quotes: bool,
+    pub opening_quotes: Vec<u32>,
     pub has_doubled_quotes: bool,
 }
 
@@ -19,7 +19,7 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
     }
     let mut separators = Vec::with_capacity(text.len().div_ceil(64));
     let mut records = Vec::with_capacity(text.len() / 64);
-    let (mut all_quotes, mut doubled_quotes) = (0, 0);
+    let (mut opening_quotes, mut doubled_quotes) = (Vec::new(), 0);
     let (mut start, mut start_line, mut lines) = (0, 0, 0);
     // What the last byte of the block before was.
     let (mut was_inside, mut was_boundary, mut was_quote, mut was_return) = (0, 1, 0, 0);
@@ -35,8 +35,12 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
         if stray != 0 || (!dialect.quoted_breaks && breaks & inside != 0) {
             return false;
         }
-        all_quotes |= quotes;
         doubled_quotes |= opening & after_quote;
+        let mut unlisted = opening;
+        while unlisted != 0 {
+            opening_quotes.push(separators.len() as u32 * 64 + unlisted.trailing_zeros());
+            unlisted &= unlisted - 1;
+        }
 
         let mut ends = breaks & !inside;
         while ends != 0 {
@@ -52,8 +56,7 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
         (was_boundary, was_quote, was_return) = (boundaries >> 63, quotes >> 63, returns >> 63);
         true
     });
-    let bitmap =
-        Bitmap { separators, has_quotes: all_quotes != 0, has_doubled_quotes: doubled_quotes != 0 };
+    let bitmap = Bitmap { separators, opening_quotes, has_doubled_quotes: doubled_quotes != 0 };
     let is_whole = |record: &Record| {
         record.is_empty() || bitmap.count_within(record) + 1 >= dialect.min_fields
     };
@@ -86,6 +89,14 @@ impl Bitmap {
 
     /// The offset of each separator.
     pub fn offsets(&self) -> Vec<u32> {
+        simd::with_bit_instructions(
+            #[inline(always)]
+            || self.list_offsets(),
+        )
+    }
+
+    #[inline(always)]
+    fn list_offsets(&self) -> Vec<u32> {
         const GROUP: usize = 8;
         let count: usize = self.separators.iter().map(|mask| mask.count_ones() as usize).sum();
         let mut offsets = vec![0; count + GROUP];

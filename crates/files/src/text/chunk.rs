@@ -109,6 +109,6 @@ struct Lines {
 impl Locator for Lines {
     fn locate(&self, row: usize) -> Position {
         let line = self.lines.get(row).map(|&line| self.first + u64::from(line));
-        Position { file: self.file.clone(), line }
+        Position { file: self.file.clone(), line, column: None }
     }
 }

@@ -8,15 +8,24 @@ pub type Masks = [u64; 4];
 pub fn for_each_block(text: &[u8], needles: [u8; 4], visit: impl FnMut(Masks) -> bool) -> bool {
     #[cfg(target_arch = "x86_64")]
     {
-        if is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("popcnt")
-        {
+        if x86::is_recent() {
             // SAFETY: the processor has the features that the function is compiled for.
             return unsafe { x86::with_avx2(text, needles, visit) };
         }
     }
     walk(text, |block| portable_masks(block, needles), visit)
+}
+
+/// Compiles `work`, if it is inlined, to count and find bits with single instructions too.
+pub fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        if x86::is_recent() {
+            // SAFETY: the processor has the features that the function is compiled for.
+            return unsafe { x86::call(work) };
+        }
+    }
+    work()
 }
 
 #[inline(always)]
@@ -61,6 +70,17 @@ mod x86 {
     use std::arch::x86_64::{__m256i, _mm256_cmpeq_epi8, _mm256_movemask_epi8, _mm256_set1_epi8};
 
     use super::{Masks, walk};
+
+    pub fn is_recent() -> bool {
+        is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt")
+    }
+
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    pub fn call<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
 
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     pub fn with_avx2(text: &[u8], needles: [u8; 4], visit: impl FnMut(Masks) -> bool) -> bool {

@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use penstock_core::{Error, Failures, Locator, quoted};
 
+use super::bitmap::Bitmap;
 use super::cells::{Cells, Span};
 use super::scan::{self, Flaw};
 use super::utf8::Utf8Buffer;
 use super::{Chunk, Dialect};
+
+const FEW_QUOTES_A_ROW: usize = 3;
 
 /// A record, and which of the table's separators are in it.
 #[derive(Clone, Copy)]
@@ -33,7 +36,11 @@ pub struct Table<'a> {
     pub(super) text: Utf8Buffer,
     pub(super) rows: Vec<Row>,
     separators: Vec<u32>,
+    /// How many separators every row has, if they all have as many and there are no others.
+    common_count: Option<usize>,
     quoting: Quoting,
+    /// Which fields have a quote in some row, where that is quick to tell.
+    quoted_fields: Option<Vec<bool>>,
     is_repaired: bool,
     is_ascii: OnceCell<bool>,
     joined_rows: Vec<usize>,
@@ -54,7 +61,9 @@ impl<'a> Table<'a> {
             text,
             rows: Vec::with_capacity(chunk.records.len()),
             separators: Vec::new(),
+            common_count: None,
             quoting: Quoting::Any,
+            quoted_fields: None,
             is_repaired,
             is_ascii: OnceCell::new(),
             joined_rows: Vec::new(),
@@ -63,7 +72,7 @@ impl<'a> Table<'a> {
         match &chunk.bitmap {
             Some(bitmap) => {
                 table.quoting = match dialect.quote.as_bytes() {
-                    _ if !bitmap.has_quotes => Quoting::None,
+                    _ if bitmap.opening_quotes.is_empty() => Quoting::None,
                     &[quote] if !bitmap.has_doubled_quotes => Quoting::Outer(quote),
                     _ => Quoting::Any,
                 };
@@ -71,6 +80,12 @@ impl<'a> Table<'a> {
                 table.assign_separators(&chunk);
             }
             None => table.scan_separators(&chunk),
+        }
+        table.common_count = table.trim_to_common_count();
+        if let (Some(bitmap), Some(count)) = (&chunk.bitmap, table.common_count)
+            && bitmap.opening_quotes.len() <= FEW_QUOTES_A_ROW * table.len()
+        {
+            table.quoted_fields = Some(table.find_quoted_fields(bitmap, count));
         }
         table
     }
@@ -92,6 +107,20 @@ impl<'a> Table<'a> {
             count = next - first;
             Row { start: record.start, end: record.end, first: first as u32, count: count as u32 }
         }));
+    }
+
+    /// Drops the separators of a header, and of a record that the chunk cuts off.
+    fn trim_to_common_count(&mut self) -> Option<usize> {
+        let &Row { first, count, .. } = self.rows.first()?;
+        let is_alike =
+            |(index, row): (u32, &Row)| (row.first, row.count) == (first + index * count, count);
+        (0..).zip(&self.rows).all(is_alike).then_some(())?;
+        if first > 0 {
+            self.separators.drain(..first as usize);
+            self.rows.iter_mut().for_each(|row| row.first -= first);
+        }
+        self.separators.truncate(self.rows.len() * count as usize);
+        Some(count as usize)
     }
 
     fn scan_separators(&mut self, chunk: &Chunk) {
@@ -126,7 +155,16 @@ impl<'a> Table<'a> {
     /// The field at `index` as the file spells it, quotes included.
     #[inline]
     pub fn raw_cells(&self, index: usize) -> Cells {
-        Cells::new(&self.text, self.rows.iter().map(|row| self.span(row, index as u32)).collect())
+        let separator = self.dialect.separator.len() as u32;
+        let spans = match self.common_count {
+            Some(count) if (1..count).contains(&index) => {
+                let span =
+                    |row: &[u32]| Span { start: row[index - 1] + separator, end: row[index] };
+                self.separators.chunks_exact(count).map(span).collect()
+            }
+            _ => self.rows.iter().map(|row| self.span(row, index as u32)).collect(),
+        };
+        Cells::new(&self.text, spans)
     }
 
     #[inline(always)]
@@ -148,6 +186,7 @@ impl<'a> Table<'a> {
         let text = self.text.as_str();
         match self.quoting {
             Quoting::None => {}
+            Quoting::Outer(_) if !self.may_quote(index) => {}
             Quoting::Outer(quote) => {
                 for row in 0..self.rows.len() {
                     let span = &mut cells.spans[row];
@@ -168,6 +207,23 @@ impl<'a> Table<'a> {
         }
         self.doubt_repairs(&cells, name, doubts);
         cells
+    }
+
+    /// False only if no row has a quote in the field at `index`.
+    fn may_quote(&self, index: usize) -> bool {
+        self.quoted_fields.as_ref().is_none_or(|quoted| quoted.get(index) == Some(&true))
+    }
+
+    fn find_quoted_fields(&self, bitmap: &Bitmap, count: usize) -> Vec<bool> {
+        let mut quoted = vec![false; count + 1];
+        let mut rows = self.rows.iter().peekable();
+        for &at in &bitmap.opening_quotes {
+            while rows.next_if(|row| row.end <= at).is_some() {}
+            let Some(row) = rows.peek().filter(|row| row.start <= at) else { continue };
+            let separators = &self.separators[row.first as usize..][..count];
+            quoted[separators.iter().filter(|&&separator| separator < at).count()] = true;
+        }
+        quoted
     }
 
     fn unquote(&self, cells: &mut Cells, row: usize, name: &str, doubts: &mut Failures) {

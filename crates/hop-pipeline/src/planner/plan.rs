@@ -143,23 +143,3 @@ fn tapped(pipeline: &Pipeline, name: &str) -> Result<usize> {
         }
     })
 }
-
-impl Scope {
-    /// Sets a variable here, in all that led here, and for whatever starts later on any branch.
-    pub fn set_everywhere(&self, run: &Run, name: &str, value: &str) {
-        run.resources().set_global(name, value);
-        self.chain().for_each(|scope| scope.update(|variables| variables.set(name, value)));
-    }
-}
-
-impl Launch {
-    /// Adds the variables that were set everywhere. As in Hop, a value that the caller has wins.
-    pub fn with_globals(mut self, run: &Run) -> Self {
-        for (name, value) in run.resources().globals() {
-            if self.variables.get(&name).is_none() {
-                self.variables.set(&name, &value);
-            }
-        }
-        self
-    }
-}

@@ -153,13 +153,16 @@ impl TextParser {
         plain: impl Fn(&[u8]) -> Option<T::Native>,
     ) -> PrimitiveArray<T> {
         let mut null_rows = Vec::new();
-        let read = |(row, text): (usize, &[u8])| {
-            plain(text).or_else(|| self.read_as(text, row, failures)).unwrap_or_else(|| {
-                null_rows.push(row);
-                T::Native::default()
-            })
-        };
-        let values = Vec::from_iter(texts.enumerate().map(read));
+        let mut values = Vec::with_capacity(texts.size_hint().0);
+        for text in texts {
+            let row = values.len();
+            values.push(plain(text).or_else(|| self.read_as(text, row, failures)).unwrap_or_else(
+                || {
+                    null_rows.push(row);
+                    T::Native::default()
+                },
+            ));
+        }
         let nulls = (!null_rows.is_empty()).then(|| {
             let mut valid = BooleanBufferBuilder::new(values.len());
             valid.append_n(values.len(), true);
@@ -179,7 +182,7 @@ impl TextParser {
         }
     }
 
-    #[inline]
+    #[cold]
     fn read_as<T: FromValue>(&self, text: &[u8], row: usize, failures: &mut Failures) -> Option<T> {
         if text.is_empty() { None } else { T::from_value(self.read(text, row, failures)) }
     }

@@ -3,18 +3,22 @@
 use super::pattern::{Letter, Token};
 use crate::Civil;
 use crate::calendar::{gregorian_epoch_day, last_day_of_month};
+use crate::digits::TOP_BITS;
 
 const MAX_LEN: usize = 32;
 /// Four digits, and wholly Gregorian.
 const YEARS: std::ops::RangeInclusive<u32> = 1583..=9999;
+/// By month, from 1.
+const LEAST_DAYS: [u32; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
 
 /// Where each field starts in the text.
 #[derive(Clone, Debug, Default)]
 pub(super) struct FixedLayout {
     len: usize,
-    /// The text with its literals in place.
+    /// The text with its literals in place, and a zero for each digit.
     template: [u8; MAX_LEN],
-    literals: Vec<(u8, u8)>,
+    /// Added to a byte's difference from the template, it sets the top bit if the byte is wrong.
+    headroom: [u8; MAX_LEN],
     year: Option<u8>,
     month: Option<u8>,
     day: Option<u8>,
@@ -46,7 +50,7 @@ impl FixedLayout {
             return None;
         }
         *self.template.get_mut(self.len)? = byte;
-        self.literals.push((self.len as u8, byte));
+        self.headroom[self.len] = 0x7F;
         self.len += 1;
         Some(())
     }
@@ -67,16 +71,34 @@ impl FixedLayout {
             _ => return None,
         };
         let is_first = start.replace(self.len as u8).is_none();
+        let places = self.len..self.len + count;
+        self.template.get_mut(places.clone())?.fill(b'0');
+        self.headroom[places].fill(0x7F - 9);
         self.len += count;
-        (is_first && self.len <= MAX_LEN).then_some(())
+        is_first.then_some(())
+    }
+
+    /// Whether `text` has the literals, and digits between them. Compares eight bytes at a time.
+    #[inline(always)]
+    fn fits(&self, text: &[u8]) -> bool {
+        let faults = |at: usize| {
+            let word = |bytes: &[u8]| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
+            let difference = word(text)? ^ word(&self.template)?;
+            Some((difference.wrapping_add(word(&self.headroom)?) | difference) & TOP_BITS)
+        };
+        let is_right = |at: usize| text[at] ^ self.template[at] <= 0x7F - self.headroom[at];
+        match text.len() {
+            len if len != self.len => false,
+            len @ ..8 => (0..len).all(is_right),
+            len @ ..=16 => faults(0) == Some(0) && faults(len - 8) == Some(0),
+            len => [0, 8, 16.min(len - 8), len - 8].into_iter().all(|at| faults(at) == Some(0)),
+        }
     }
 
     /// The local time and the fraction's nanoseconds, if the text fits and every field is in range.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, text: &[u8]) -> Option<(i64, u32)> {
-        if text.len() != self.len
-            || self.literals.iter().any(|(at, byte)| text.get(usize::from(*at)) != Some(byte))
-        {
+        if !self.fits(text) {
             return None;
         }
         let field = |start: Option<u8>, count, absent| {
@@ -88,7 +110,7 @@ impl FixedLayout {
             (field(self.hour, 2, 0)?, field(self.minute, 2, 0)?, field(self.second, 2, 0)?);
         let is_date = YEARS.contains(&year)
             && (1..=12).contains(&month)
-            && ((1..=28).contains(&day)
+            && ((1..=LEAST_DAYS[month as usize]).contains(&day)
                 || (1..=last_day_of_month(year.into(), month.into())).contains(&(day as i32)));
         if !is_date || hour > 23 || minute > 59 || second > 59 {
             return None;
@@ -142,10 +164,8 @@ impl FixedLayout {
 
 #[inline(always)]
 fn read_digits(text: &[u8], start: usize, count: usize) -> Option<u32> {
-    text.get(start..start + count)?.iter().try_fold(0, |value, byte| {
-        let digit = byte.wrapping_sub(b'0');
-        (digit < 10).then(|| value * 10 + u32::from(digit))
-    })
+    let digits = text.get(start..start + count)?;
+    Some(digits.iter().fold(0, |value, byte| value * 10 + u32::from(byte & 0x0F)))
 }
 
 #[inline(always)]

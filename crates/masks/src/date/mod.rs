@@ -108,7 +108,7 @@ impl DateMask {
 
     /// The value of a text that exactly fills a fixed-width numeric mask, which [`DateMask::parse`]
     /// would read alike. `None` says nothing about the text: ask `parse`.
-    #[inline]
+    #[inline(always)]
     pub fn parse_plain(&self, text: &[u8]) -> Option<i64> {
         self.read_plain(text).map(|(millis, _)| millis)
     }
@@ -126,7 +126,7 @@ impl DateMask {
     }
 
     /// The instant, and the nanoseconds of a [`Letter::Fraction`] that come on top of it.
-    #[inline]
+    #[inline(always)]
     fn read_plain(&self, text: &[u8]) -> Option<(i64, u32)> {
         let (local, nanos) = self.layout.as_ref()?.read(text)?;
         let millis = self.zone.to_instant(local);

@@ -2,7 +2,7 @@
 
 use super::NumberMask;
 use super::pattern::Pattern;
-use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER};
+use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER, Word};
 use crate::{Decimal, DecimalError};
 
 /// Any number of this many digits fits an `i64`.
@@ -83,8 +83,16 @@ fn take_digits<'a>(mut text: &'a [u8], value: &mut u64) -> &'a [u8] {
 impl NumberMask {
     /// The value of a text that is wholly an ordinary integer, which [`NumberMask::parse`] would read
     /// alike. `None` says nothing about the text: ask `parse`.
-    #[inline]
+    #[inline(always)]
     pub fn parse_plain_i64(&self, text: &[u8]) -> Option<i64> {
+        match Word::of(text).and_then(Word::value) {
+            Some(value) if self.shortcuts.reads => Some(value as i64),
+            _ => self.parse_long_i64(text),
+        }
+    }
+
+    #[inline]
+    fn parse_long_i64(&self, text: &[u8]) -> Option<i64> {
         let (negative, digits) = split_minus(text);
         let mut magnitude = 0;
         if !self.shortcuts.reads
@@ -102,7 +110,7 @@ impl NumberMask {
     }
 
     /// Like [`NumberMask::parse_plain_i64`], for a number that may have decimals.
-    #[inline]
+    #[inline(always)]
     pub fn parse_plain_f64(&self, text: &[u8]) -> Option<f64> {
         let plain = self.scan_plain(text)?;
         if plain.digits > MAX_DIGITS || plain.unscaled > MAX_EXACT_INTEGER {
@@ -120,12 +128,20 @@ impl NumberMask {
         Decimal::new(if plain.negative { -magnitude } else { magnitude }, plain.scale as i32).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan_plain(&self, text: &[u8]) -> Option<Plain> {
         if !self.shortcuts.reads {
             return None;
         }
         let (negative, unsigned) = split_minus(text);
+        if let Some(word) = Word::of(unsigned) {
+            let (word, scale, digits) = match word.without_point(self.shortcuts.point) {
+                Some((word, scale)) => (word, scale, unsigned.len() - 1),
+                None => (word, 0, unsigned.len()),
+            };
+            let unscaled = word.value().filter(|_| digits > 0)?;
+            return Some(Plain { negative, unscaled, digits, scale });
+        }
         let mut unscaled = 0;
         let (digits, scale) = match take_digits(unsigned, &mut unscaled) {
             [] => (unsigned.len(), 0),

@@ -46,8 +46,10 @@ struct Job {
     refusals: Vec<Error>,
     calls: Vec<Call>,
     owners: Vec<Arc<Owner>>,
-    start: Box<dyn FnOnce(&Arc<Run>) -> Result<()>>,
+    start: Start,
 }
+
+type Start = Box<dyn FnOnce(&Arc<Run>) -> Result<()>>;
 
 impl RunCommand {
     pub fn execute(self) -> Result<Exit> {

@@ -17,7 +17,7 @@ pub struct Compiled<'js> {
 }
 
 pub(super) fn bytecode_of<'js>(ctx: &Ctx<'js>, script: &Script) -> Result<Value<'js>> {
-    let Position { file, line } = &script.position;
+    let Position { file, line, .. } = &script.position;
     let name =
         CString::new(format!("{MARK}{}@{file}", line.unwrap_or(1))).map_err(Error::invalid)?;
     let (text, length) = (format!("{}\0", script.text), script.text.len() as _);
