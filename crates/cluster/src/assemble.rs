@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use penstock_core::{
-    Dataflow, Error, Input, Node, NodeId, Owner, Port, Result, RowOrder, Spread, Task,
+    Dataflow, Error, Input, Node, NodeId, Owner, Port, Result, RowOrder, RunState, Spread, Task,
 };
 use penstock_engine::Layout;
 
@@ -17,8 +17,9 @@ use crate::receipt::Receipts;
 pub struct Parts {
     layout: Layout,
     nodes: Vec<Option<Node>>,
-    /// These three are by node.
+    /// These four are by node.
     pub owners: Vec<Arc<Owner>>,
+    roots: Vec<bool>,
     spreads: Vec<Spread>,
     orders: Vec<Option<Arc<dyn RowOrder>>>,
 }
@@ -62,17 +63,19 @@ impl Parts {
         Self {
             layout: Layout::new(&dataflow),
             owners: dataflow.nodes.iter().map(|node| node.owner.clone()).collect(),
+            roots: dataflow.nodes.iter().map(Node::is_root).collect(),
             spreads: dataflow.nodes.iter().map(|node| node.task.spread()).collect(),
             orders: dataflow.nodes.iter().map(order).collect(),
             nodes: dataflow.nodes.into_iter().map(Some).collect(),
         }
     }
 
-    pub fn assemble(&mut self, assignment: &Assignment) -> Result<Assembled> {
+    pub fn assemble(&mut self, assignment: &Assignment, state: RunState) -> Result<Assembled> {
         let Assignment { cut, segment, task, .. } = *assignment;
         let mut assembly = Assembly {
             parts: self,
             assignment,
+            is_draining: state == RunState::Draining,
             assembled: Assembled::default(),
             moved: HashMap::new(),
             inlets: HashMap::new(),
@@ -97,6 +100,7 @@ impl Parts {
 struct Assembly<'a> {
     parts: &'a mut Parts,
     assignment: &'a Assignment<'a>,
+    is_draining: bool,
     assembled: Assembled,
     /// From a node's id in the whole dataflow to that in the task's.
     moved: HashMap<NodeId, NodeId>,
@@ -162,10 +166,25 @@ impl Assembly<'_> {
 
     fn add_inlet(&mut self, channel: usize, streams: Vec<Stream>) -> Port {
         let inlet = Task::source(Inlet { exchange: self.assignment.exchange.clone(), streams });
-        let node = Node::assistant(self.sender(channel), "receive", inlet, Vec::new());
+        let mut from = Vec::new();
+        if self.is_under_way(channel) {
+            // A draining run stops each source that nothing feeds.
+            let nothing = Task::rows(Vec::new());
+            let feeder = Node::assistant(self.sender(channel), "receive", nothing, Vec::new());
+            from.push(Port::main(self.assembled.dataflow.add(feeder)));
+        }
+        let node = Node::assistant(self.sender(channel), "receive", inlet, from);
         let port = Port::main(self.assembled.dataflow.add(node));
         self.inlets.insert(channel, port);
         port
+    }
+
+    /// Whether a safe stop lets all rows of `channel` through. It only cuts off those that come
+    /// straight from a source, and that no earlier wave has counted on.
+    fn is_under_way(&self, channel: usize) -> bool {
+        let Parts { layout, roots, .. } = &*self.parts;
+        let stage = layout.stage_of[self.assignment.cut.channels[channel].ports[0].node];
+        self.is_draining || !roots[layout.stages[stage][0]]
     }
 
     fn add_outlet(&mut self, channel: usize, from: Vec<Port>) -> Result<()> {

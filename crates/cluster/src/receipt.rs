@@ -56,6 +56,13 @@ impl Receipt {
         Self::find(exchange, self.segment, self.task)?.ok_or_else(Self::missing)
     }
 
+    /// What later tasks need of it. Messages may quote a secret, so they stay in the exchange.
+    pub fn for_the_runner(self) -> Self {
+        let Self { segment, task, error, written, counters, .. } = self;
+        let error = error.map(|_| Error::failed("an earlier task failed"));
+        Self { segment, task, error, written, counters, ..Self::default() }
+    }
+
     pub fn missing() -> Error {
         Error::failed("a finished task left no receipt in the exchange folder")
             .hint("give --exchange a folder or a bucket that this machine and the workers share")
@@ -109,5 +116,22 @@ impl Receipts {
     /// That of the earliest segment and task, and so of the earliest row.
     pub fn first_error(&self) -> Option<Error> {
         self.0.values().find_map(|receipt| receipt.error.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_message_goes_through_the_runner() {
+        let problem = Error::failed("cannot open hunter2");
+        let said =
+            vec![Said::Problem(problem.clone()), Said::Line(LogLevel::Basic, "hunter2".into())];
+        let additions = Some("hunter2.csv".into());
+        let receipt = Receipt { error: Some(problem), said, additions, ..Receipt::default() };
+        let sent = receipt.for_the_runner();
+        assert!(sent.error.is_some());
+        assert!(!serde_json::to_string(&sent).unwrap().contains("hunter2"));
     }
 }

@@ -5,7 +5,8 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
 
 use penstock_core::{
-    Dataflow, Definition, Error, LogLevel, Result, Run, Runner, ShardSize, blocking,
+    Dataflow, Definition, Error, LogLevel, Result, Run, RunState, Runner, ShardSize, blocking,
+    redact,
 };
 use penstock_engine::run_stages;
 
@@ -98,8 +99,10 @@ impl Submission<'_> {
         let ids = Vec::from_iter(0..segments.len());
         for wave in ids.chunk_by(|&a, &b| segments[a].wave == segments[b].wave) {
             match segments[wave[0]].is_on_submitter() {
-                _ if self.run.is_over() => break,
+                _ if self.run.state() == RunState::Failed => break,
+                // A stopped run reads no more rows, but still closes its files.
                 true => wave.iter().try_for_each(|&segment| self.run_here(segment))?,
+                false if self.run.is_over() => {}
                 false => self.run_job(wave)?,
             }
         }
@@ -109,7 +112,7 @@ impl Submission<'_> {
     fn run_here(&mut self, segment: usize) -> Result<()> {
         let Self { cut, exchange, .. } = *self;
         let assignment = Assignment { cut, segment, task: 0, exchange, receipts: &self.receipts };
-        let assembled = self.parts.assemble(&assignment)?;
+        let assembled = self.parts.assemble(&assignment, self.run.state())?;
         run_stages(assembled.dataflow, self.run);
         let receipt = Receipt { segment, written: assembled.outlets.take(), ..Receipt::default() };
         self.receipts.insert(receipt.commit(exchange)?);
@@ -221,7 +224,10 @@ impl Submission<'_> {
         let owners = &self.parts.owners;
         for own in &receipt.counters {
             for (name, counter) in owners[own.node].counters.all() {
-                counter.add(own.values.get(name).copied().unwrap_or(0) as usize);
+                // Embedded, the first error ends the run, and so is the only one.
+                let is_repeated = name == "errors" && receipt.error.is_some() && counter.get() > 0;
+                let value = own.values.get(name).filter(|_| !is_repeated);
+                counter.add(value.copied().unwrap_or(0) as usize);
             }
         }
         for (node, doubt) in receipt.doubts.drain(..) {
@@ -238,7 +244,8 @@ impl Submission<'_> {
         for receipt in self.receipts.of(segment) {
             for said in &receipt.said {
                 match said {
-                    Said::Line(level, line) => self.run.log_line(*level, line),
+                    // The worker does not know the passwords that earlier actions have used.
+                    Said::Line(level, line) => self.run.log_line(*level, &redact(line)),
                     Said::Problem(problem) => self.run.report(problem),
                 }
             }

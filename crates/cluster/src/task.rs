@@ -43,7 +43,7 @@ pub fn serve_task(machine: &Machine, plan: &dyn Fn(&str) -> Result<Dataflow>) ->
         Some(earlier) => earlier,
         None => attempt(order, &exchange, machine, plan)?.commit(&exchange)?,
     };
-    let bytes = serde_json::to_vec(&receipt).map_err(Error::internal)?;
+    let bytes = serde_json::to_vec(&receipt.for_the_runner()).map_err(Error::internal)?;
     std::io::stdout().write_all(&bytes).map_err(|cause| Error::io("write", "stdout", cause))
 }
 
@@ -121,7 +121,7 @@ fn work(
 ) -> Result<()> {
     let definition = dataflow.definition.clone();
     let mut parts = Parts::new(dataflow);
-    let assembled = parts.assemble(assignment)?;
+    let assembled = parts.assemble(assignment, run.state())?;
     run_stages(assembled.dataflow, run);
 
     let owners = &parts.owners;

@@ -46,7 +46,8 @@ struct History {
 
 struct Splitter<'a> {
     nodes: &'a [Node],
-    layout: &'a Layout,
+    /// Each lies within one stage.
+    forks: Vec<Vec<NodeId>>,
     size: ShardSize,
     levels: Vec<Level>,
     histories: Vec<History>,
@@ -59,7 +60,7 @@ pub fn of(dataflow: &Dataflow, layout: &Layout, size: ShardSize) -> Vec<Piece> {
     let nodes = dataflow.nodes.as_slice();
     let mut splitter = Splitter {
         nodes,
-        layout,
+        forks: forks(nodes, layout),
         size,
         levels: vec![Level::Parallel; nodes.len()],
         histories: vec![History::default(); nodes.len()],
@@ -114,8 +115,8 @@ impl Splitter<'_> {
     /// Whether `node` is a source on the submitter whose rows are free to go to a worker.
     fn leaves_submitter(&self, node: NodeId) -> bool {
         let own = &self.nodes[node];
-        let is_alone = self.rejoins(self.layout.stage_of[node]).all(|fork| !fork.contains(&node));
-        own.is_root() && own.place == Place::Submitter && is_alone
+        let is_alone = || self.forks.iter().all(|fork| !fork.contains(&node));
+        own.is_root() && own.place == Place::Submitter && is_alone()
     }
 
     fn add_piece(&mut self, reach: Reach, nodes: Vec<NodeId>) {
@@ -182,37 +183,47 @@ impl Splitter<'_> {
                     Level::Submitter
                 }
                 _ if index == 0 || runs_in_any_task(self.nodes, node) => Level::Parallel,
+                // It may look at a file that the submitter has written, and has yet to commit.
+                _ if self.histories[node].is_back => Level::Submitter,
                 _ => Level::Worker,
             };
             self.levels[node] =
                 inherited.chain([needed, self.levels[node]]).max().unwrap_or(needed);
         }
         // Branches rejoin row by row, which they can only do within one process.
-        for fork in self.rejoins(self.layout.stage_of[members[0]]).collect::<Vec<_>>() {
+        for fork in self.forks.iter().filter(|fork| members.binary_search(&fork[0]).is_ok()) {
             let level = fork.iter().map(|&node| self.levels[node]).max().unwrap_or(Level::Parallel);
-            fork.into_iter().for_each(|node| self.levels[node] = level);
+            fork.iter().for_each(|&node| self.levels[node] = level);
         }
         members.iter().zip(before).any(|(&node, level)| self.levels[node] != level)
     }
+}
 
-    /// For each place where ports of `stage` meet, the nodes on the way there from their fork.
-    fn rejoins(&self, stage: usize) -> impl Iterator<Item = Vec<NodeId>> + '_ {
-        let in_stage = move |port: &&Port| self.layout.stage_of[port.node] == stage;
-        let inputs = self.nodes.iter().flat_map(|node| &node.inputs).filter(|i| i.from.len() > 1);
-        inputs.map(move |input| {
-            let mut open: BTreeSet<Port> = input.from.iter().filter(in_stage).copied().collect();
-            let mut passed = Vec::new();
-            while open.len() > 1
-                && let Some(&Port { node, .. }) = open.last()
-            {
-                open.retain(|port| port.node != node);
-                passed.push(node);
-                let main = self.nodes[node].inputs.iter().take(1).flat_map(|main| &main.from);
-                open.extend(main.filter(in_stage));
-            }
-            passed
-        })
-    }
+/// For each place where ports of one stage meet, the nodes on the way there from their fork.
+fn forks(nodes: &[Node], layout: &Layout) -> Vec<Vec<NodeId>> {
+    let meetings = nodes.iter().flat_map(|node| &node.inputs).flat_map(|i| layout.branches(i));
+    let trace = |ports: Vec<Port>| {
+        let stage = layout.stage_of[ports[0].node];
+        let (mut open, mut passed) = (BTreeSet::from_iter(ports.iter().copied()), Vec::new());
+        while open.len() > 1
+            && let Some(&Port { node, .. }) = open.last()
+        {
+            open.retain(|port| port.node != node);
+            passed.push(node);
+            let main = nodes[node].inputs.iter().take(1).flat_map(|main| &main.from);
+            open.extend(main.filter(|port| layout.stage_of[port.node] == stage));
+        }
+        (!passed.is_empty()).then(|| (ports, passed, open.first().copied()))
+    };
+    let traced = Vec::from_iter(meetings.filter_map(trace));
+    let forked: BTreeSet<NodeId> = traced.iter().flat_map(|fork| fork.1.clone()).collect();
+    // The exchange may carry the rows into a fork, unless they are themselves one of its branches
+    // or still have the numbers of another fork.
+    let with_entry = |(ports, passed, entry): (Vec<Port>, Vec<NodeId>, Option<Port>)| {
+        let entry = entry.filter(|port| ports.contains(port) || forked.contains(&port.node));
+        passed.into_iter().chain(entry.map(|port| port.node)).collect()
+    };
+    traced.into_iter().map(with_entry).collect()
 }
 
 fn runs_in_any_task(nodes: &[Node], kernel: NodeId) -> bool {

@@ -64,6 +64,6 @@ struct Lines {
 impl Locator for Lines {
     fn locate(&self, row: usize) -> Position {
         let line = self.lines.values().get(row).copied().filter(|&line| line > 0);
-        Position { file: self.file.clone(), line }
+        Position { file: self.file.clone(), line, column: None }
     }
 }
