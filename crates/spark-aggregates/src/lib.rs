@@ -1,0 +1,7 @@
+//! Spark's aggregate and window functions.
+
+use penstock_spark_values::Function;
+
+pub fn functions() -> Vec<Function> {
+    Vec::new()
+}

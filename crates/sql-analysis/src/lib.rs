@@ -1,0 +1,1 @@
+//! Resolves names and types: from a parsed query to a plan.

@@ -1,0 +1,1 @@
+//! The nodes that run aggregates, windows, sessions and DISTINCT.

@@ -1,0 +1,1 @@
+//! Declarative SQL pipelines: their graph, and what a refresh must do.

@@ -1,0 +1,1 @@
+//! Spark SQL and pipeline statements, parsed with their positions.

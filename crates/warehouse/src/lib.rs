@@ -1,0 +1,1 @@
+//! Databases, tables and views, and the statements of `penstock sql`.
