@@ -1,0 +1,1 @@
+//! A stream's offsets and state, stored so that they advance with its sink.

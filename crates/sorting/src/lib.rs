@@ -1,0 +1,1 @@
+//! A stable sort of batches that spills.

@@ -1,0 +1,1 @@
+//! Hop transforms that read and write Delta tables.
