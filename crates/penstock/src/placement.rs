@@ -94,6 +94,11 @@ impl ClusterFlags {
 }
 
 fn configured_place(execution: &Execution) -> Result<Place> {
+    let name = quoted(&execution.configuration.name);
+    place_of_engine(execution).map_err(|error| error.context(format!("run configuration {name}")))
+}
+
+fn place_of_engine(execution: &Execution) -> Result<Place> {
     let (configuration, variables) = (&execution.configuration, execution.scope.variables());
     let option = |name: &str| match configuration.options.get(name) {
         Some(Value::String(text)) => variables.resolve(text).trim().to_owned(),
@@ -135,6 +140,15 @@ impl Runners for Here {
     }
 }
 
+/// For `check`: refuses the run configurations that `run` would refuse.
+pub struct AsConfigured;
+
+impl Runners for AsConfigured {
+    fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
+        configured_place(execution).and_then(|_| Here.runner_for(execution))
+    }
+}
+
 pub struct Placement {
     flags: EngineFlags,
     servers: Arc<OwnServers>,
@@ -168,10 +182,7 @@ impl Runners for Placement {
         let flags = &self.flags.cluster;
         let place = match flags.runner {
             Some(runner) => flags.place(runner)?,
-            None => configured_place(execution).map_err(|error| {
-                error
-                    .context(format!("run configuration {}", quoted(&execution.configuration.name)))
-            })?,
+            None => configured_place(execution)?,
         };
         let caller = execution.scope.parent.as_ref().map(|scope| scope.kind);
         Ok(match place {

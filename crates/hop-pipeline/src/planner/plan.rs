@@ -40,7 +40,10 @@ impl Plan {
         let taps = launch.taps.iter().map(tap).collect::<Result<Vec<_>>>()?;
         let mut planner = Planner::new(pipeline, execution, &launch);
         let schemas = planner.plan_all(&taps);
-        let Planner { mut dataflow, problems, calls, execution, variables, .. } = planner;
+        let Planner { mut dataflow, mut problems, calls, execution, variables, .. } = planner;
+        if execution.callers.is_empty() {
+            problems.extend(host.runners.runner_for(&execution).err());
+        }
         let schemas: Arc<[_]> = schemas.into();
         dataflow.definition = Some(Arc::new(Planned {
             execution: execution.clone(),

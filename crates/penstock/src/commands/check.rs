@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use crate::exit::Exit;
 use crate::options::ProjectFlags;
-use crate::placement::Here;
+use crate::placement::AsConfigured;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -55,7 +55,7 @@ struct FileReport {
 
 impl CheckCommand {
     pub fn execute(self) -> Result<Exit> {
-        let host = session::open_host(&self.project, self.path.as_deref(), Arc::new(Here))?;
+        let host = session::open_host(&self.project, self.path.as_deref(), Arc::new(AsConfigured))?;
         let root = match &self.path {
             Some(path) => session::locate(&host, path)?,
             None => host.project.home().to_owned(),

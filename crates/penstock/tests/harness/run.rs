@@ -195,7 +195,7 @@ impl<'a> Run<'a> {
             .spawn()?;
         let status = wait(&mut child, self.timeout);
         let stderr = String::from_utf8_lossy(&self.mask(&fs::read(stderr)?)).into_owned();
-        let panicked = stderr.contains("panicked at");
+        let panicked = ["panicked at", " crashed"].iter().any(|sign| stderr.contains(sign));
         self.last = Some(Output { stdout: self.mask(&fs::read(stdout)?), stderr });
 
         let status = status?;
