@@ -1,10 +1,23 @@
 //! Resolved queries, and their optimiser.
 
+mod estimate;
+mod explain;
+mod failing;
+mod memory_table;
+mod optimise;
 mod plan;
+mod stack;
 mod table;
+mod traverse;
 
+pub use explain::explain;
+pub use failing::can_fail;
+pub use memory_table::MemoryTable;
+pub use optimise::{optimise, optimise_all};
 pub use plan::{
     Aggregation, Frame, FrameBound, JoinKind, Measure, Phase, Plan, Scan, SortKey, Windowed,
     WindowedFunction,
 };
+pub use stack::on_deep_stack;
 pub use table::{ScanRequest, Table};
+pub use traverse::{transform_all, walk_all};

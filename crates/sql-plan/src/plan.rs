@@ -5,6 +5,7 @@
 //! a join may read the columns of the left: that is a subquery or a lateral join, and the optimiser
 //! removes the dependency.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use penstock_core::Position;
@@ -136,6 +137,20 @@ pub enum JoinKind {
     In(Column, Vec<(Expr, Expr)>),
 }
 
+impl JoinKind {
+    /// Whether the columns of the right side follow those of the left.
+    pub fn gives_right(&self) -> bool {
+        matches!(self, Self::Inner | Self::Left | Self::Right | Self::Full | Self::Single)
+    }
+
+    pub fn mark(&self) -> Option<&Column> {
+        match self {
+            Self::Exists(mark) | Self::In(mark, _) => Some(mark),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct Aggregation {
     pub input: Box<Plan>,
@@ -203,36 +218,62 @@ pub enum FrameBound {
 impl Plan {
     /// What it gives, in order.
     pub fn columns(&self) -> Vec<Column> {
-        fn firsts<T>(pairs: &[(Column, T)]) -> Vec<Column> {
-            pairs.iter().map(|pair| pair.0.clone()).collect()
-        }
+        let mut columns = Vec::new();
+        self.each_column(&mut |column| columns.push(column.clone()));
+        columns
+    }
+
+    pub fn column_ids(&self) -> BTreeSet<ColumnId> {
+        let mut ids = Vec::new();
+        self.each_column(&mut |column| ids.push(column.id));
+        ids.into_iter().collect()
+    }
+
+    fn each_column(&self, take: &mut dyn FnMut(&Column)) {
         match self {
-            Self::Scan(scan) => scan.request.columns.iter().map(|own| own.1.clone()).collect(),
-            Self::Values { columns, .. }
-            | Self::Expand { columns, .. }
-            | Self::Union { columns, .. }
-            | Self::Shared { columns, .. }
-            | Self::Recursive { columns, .. }
-            | Self::LastRound { columns, .. } => columns.clone(),
             Self::Filter { input, .. }
             | Self::Distinct { input, .. }
             | Self::Sort { input, .. }
             | Self::Limit { input, .. }
-            | Self::Watermark { input, .. } => input.columns(),
-            Self::Project { columns, .. } => firsts(columns),
-            Self::Generate { input, columns, .. } => [input.columns(), columns.clone()].concat(),
-            Self::Window { input, functions, .. } => [input.columns(), firsts(functions)].concat(),
-            Self::Sessions { input, session, .. } => {
-                [input.columns(), vec![session.clone()]].concat()
-            }
-            Self::Aggregate(own) => [firsts(&own.keys), firsts(&own.measures)].concat(),
-            Self::Join { left, right, kind, .. } => match kind {
-                JoinKind::Semi | JoinKind::Anti => left.columns(),
-                JoinKind::Exists(mark) | JoinKind::In(mark, _) => {
-                    [left.columns(), vec![mark.clone()]].concat()
+            | Self::Watermark { input, .. }
+            | Self::Generate { input, .. }
+            | Self::Window { input, .. }
+            | Self::Sessions { input, .. } => input.each_column(take),
+            Self::Join { left, right, kind, .. } => {
+                left.each_column(take);
+                if kind.gives_right() {
+                    right.each_column(take);
                 }
-                _ => [left.columns(), right.columns()].concat(),
-            },
+            }
+            _ => {}
+        }
+        self.own_columns().into_iter().for_each(take);
+    }
+
+    /// The columns that this node itself lists, after any that it passes on.
+    pub fn own_columns(&self) -> Vec<&Column> {
+        fn firsts<T>(pairs: &[(Column, T)]) -> impl Iterator<Item = &Column> {
+            pairs.iter().map(|pair| &pair.0)
+        }
+        match self {
+            Self::Scan(scan) => scan.request.columns.iter().map(|own| &own.1).collect(),
+            Self::Values { columns, .. }
+            | Self::Expand { columns, .. }
+            | Self::Generate { columns, .. }
+            | Self::Union { columns, .. }
+            | Self::Shared { columns, .. }
+            | Self::Recursive { columns, .. }
+            | Self::LastRound { columns, .. } => columns.iter().collect(),
+            Self::Project { columns, .. } => firsts(columns).collect(),
+            Self::Window { functions, .. } => firsts(functions).collect(),
+            Self::Sessions { session, .. } => vec![session],
+            Self::Aggregate(own) => firsts(&own.keys).chain(firsts(&own.measures)).collect(),
+            Self::Join { kind, .. } => kind.mark().into_iter().collect(),
+            Self::Filter { .. }
+            | Self::Distinct { .. }
+            | Self::Sort { .. }
+            | Self::Limit { .. }
+            | Self::Watermark { .. } => Vec::new(),
         }
     }
 
@@ -276,5 +317,35 @@ impl Plan {
 
     pub fn join(self, right: Plan, kind: JoinKind, condition: Expr) -> Self {
         Self::Join { left: Box::new(self), right: Box::new(right), kind, condition }
+    }
+
+    /// Gives exactly `columns`, which it has.
+    pub fn select(self, columns: &[Column]) -> Self {
+        match self.columns() == columns {
+            true => self,
+            false => self.project(columns.iter().map(|own| (own.clone(), own.expr())).collect()),
+        }
+    }
+
+    /// No rows.
+    pub fn empty(columns: Vec<Column>) -> Self {
+        Self::Values { columns, rows: Vec::new() }
+    }
+
+    /// The same columns from a [`Plan::Shared`], of which there can be more [readers](Self::reader).
+    pub fn share(self) -> Self {
+        match self {
+            Self::Shared { .. } => self,
+            _ => Self::Shared { columns: self.columns(), plan: Arc::new(self) },
+        }
+    }
+
+    /// The same rows under fresh column ids. [Share](Self::share) a plan first, or it runs again.
+    pub fn reader(&self) -> Self {
+        let plan = match self {
+            Self::Shared { plan, .. } => plan.clone(),
+            _ => Arc::new(self.clone()),
+        };
+        Self::Shared { plan, columns: self.columns().iter().map(Column::fresh).collect() }
     }
 }

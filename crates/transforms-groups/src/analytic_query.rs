@@ -7,11 +7,11 @@ use arrow::compute::take;
 use penstock_core::{Batch, Error, MemoryReservation, Output, Result, Stateful, Task};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::integers;
+use penstock_sorting::must_hold;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::keys::{Keys, columns_named};
-use crate::memory::must_hold;
 use crate::runs::Runs;
 
 /// Adds values from rows before or after each row, within its run of equal group fields.

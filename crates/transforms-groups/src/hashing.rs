@@ -16,8 +16,7 @@ use foldhash::fast::RandomState;
 use penstock_core::{
     BATCH_ROWS, Batch, Batches, MemoryReservation, NodeContext, Result, SpillFile, Spilled,
 };
-
-use crate::memory::{must_hold, try_hold};
+use penstock_sorting::{must_hold, try_hold};
 
 const PARTITIONS: usize = 32;
 

@@ -1,8 +1,6 @@
 //! Reads fields as keys that Arrow can compare.
 
-use arrow::array::{Array, ArrayRef, AsArray, Int64Array};
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, Int64Type};
+use arrow::array::ArrayRef;
 use penstock_core::{Batch, Result};
 use penstock_hop_pipeline::{Column, PlanContext};
 use penstock_hop_values::{KeyEncoder, Rules};
@@ -34,14 +32,4 @@ pub fn columns_named<'a>(
     names: impl IntoIterator<Item = &'a String>,
 ) -> Result<Vec<Column>> {
     names.into_iter().map(|name| cx.main().column(name)).collect()
-}
-
-/// Whether [`ordinals`] takes keys of this type.
-pub fn has_ordinals(keys: &DataType) -> bool {
-    matches!(keys, DataType::Int64 | DataType::Timestamp(..) | DataType::Boolean)
-}
-
-/// Integers that are ordered as the keys are.
-pub fn ordinals(keys: &dyn Array) -> Result<Int64Array> {
-    Ok(cast(keys, &DataType::Int64)?.as_primitive::<Int64Type>().clone())
 }

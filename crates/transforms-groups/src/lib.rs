@@ -8,7 +8,6 @@ mod flattener;
 mod group_by;
 mod hashing;
 mod keys;
-mod memory;
 mod memory_group_by;
 mod normaliser;
 mod runs;

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::runs::Runs;
-use crate::sorting::{SortKeys, Sorter};
+use crate::sorting::{Sorter, sort_keys};
 
 /// Sorts rows by fields. Rows with equal keys keep their order, and nulls are the lowest values.
 ///
@@ -138,7 +138,7 @@ impl Operator for Sort {
                 .into_iter()
                 .try_for_each(|batch| self.pass_on(batch.load()?, &mut runs, out));
         }
-        let mut sorter = Sorter::new(out.cx(), SortKeys::new(self.keys.clone())?);
+        let mut sorter = Sorter::new(out.cx(), sort_keys(self.keys.clone())?);
         input.try_for_each(|batch| sorter.push(batch?))?;
         sorter.finish(|piece| match self.unique {
             true => self.pass_on(piece()?, &mut runs, out),
@@ -148,6 +148,6 @@ impl Operator for Sort {
 
     fn order(&self) -> Option<Arc<dyn RowOrder>> {
         let keys = Some(self.keys.clone()).filter(|keys| !keys.is_empty())?;
-        Some(Arc::new(SortKeys::new(keys).ok()?))
+        Some(Arc::new(sort_keys(keys).ok()?))
     }
 }

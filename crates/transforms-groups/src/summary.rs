@@ -4,10 +4,10 @@ use arrow::array::{ArrayRef, UInt32Array};
 use penstock_core::{
     Batch, Kernel, MemoryReservation, NodeContext, Ordered, Output, Result, Spread,
 };
+use penstock_sorting::must_hold;
 
 use crate::aggregate::{Accumulator, Aggregate, Subject};
 use crate::keys::Keys;
-use crate::memory::must_hold;
 use crate::runs::{Numbered, Runs};
 
 /// For each aggregate, the rows of a batch that it sees.

@@ -7,13 +7,13 @@ use arrow::buffer::BooleanBuffer;
 use penstock_core::{Batch, Batches, Emitter, Operator, Result, Task, inputs};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::{KeyEncoder, booleans};
+use penstock_sorting::{SortKeys, Sorter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::duplicates::{Rejection, keep_firsts};
 use crate::hashing::{Grouped, KeyTable, Pass};
 use crate::keys::columns_named;
-use crate::sorting::{SortKeys, Sorter};
 
 /// Keeps the first row of each key, wherever its duplicates are. Keys are compared as they are
 /// stored: case matters, an empty text is not null, and a BigNumber 1.0 is not 1.00.

@@ -20,8 +20,8 @@ use penstock_hop_pipeline::{Column, PlanContext};
 use penstock_hop_values::{
     Converter, Decimal, Field, KeyEncoder, Rules, Value, ValueType, empty_to_null,
 };
+use penstock_sorting::{has_ordinals, ordinals};
 
-use crate::keys::{has_ordinals, ordinals};
 pub use accumulator::{Accumulator, Subject};
 pub use concat::{Concat, Joining};
 use count::Count;

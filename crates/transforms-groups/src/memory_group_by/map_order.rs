@@ -5,8 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array};
 use penstock_core::{Batch, BatchStore, Batches, Emitter, Operator, Result, inputs};
 use penstock_hop_values::{Value, ValueType};
-
-use crate::sorting::{SortKeys, Sorter};
+use penstock_sorting::{SortKeys, Sorter};
 
 /// Puts groups in that order. Each has `width` columns, and then the number of its first row.
 pub struct Listing {

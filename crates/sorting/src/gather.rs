@@ -12,8 +12,9 @@ use arrow::array::{
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer, ScalarBuffer};
 use arrow::compute::interleave;
 use arrow::datatypes::{
-    ArrowPrimitiveType, BinaryViewType, ByteViewType, DataType, Decimal128Type, Float64Type,
-    Int64Type, StringViewType, TimeUnit, TimestampMillisecondType,
+    ArrowPrimitiveType, BinaryViewType, ByteViewType, DataType, Date32Type, Decimal128Type,
+    Float64Type, Int32Type, Int64Type, StringViewType, TimeUnit, TimestampMicrosecondType,
+    TimestampMillisecondType,
 };
 use penstock_core::{Batch, Result, unused_column};
 
@@ -49,6 +50,11 @@ fn gather_any(parts: Vec<ArrayRef>) -> Gather {
     match parts.first().filter(|_| is_used).map(|part| part.data_type().clone()) {
         None => Box::new(|places| Ok(unused_column(places.len()))),
         Some(DataType::Int64) => gather_values::<Int64Type>(&parts, DataType::Int64),
+        Some(DataType::Int32) => gather_values::<Int32Type>(&parts, DataType::Int32),
+        Some(DataType::Date32) => gather_values::<Date32Type>(&parts, DataType::Date32),
+        Some(kind @ DataType::Timestamp(TimeUnit::Microsecond, _)) => {
+            gather_values::<TimestampMicrosecondType>(&parts, kind)
+        }
         Some(DataType::Float64) => gather_values::<Float64Type>(&parts, DataType::Float64),
         Some(kind @ DataType::Timestamp(TimeUnit::Millisecond, _)) => {
             gather_values::<TimestampMillisecondType>(&parts, kind)

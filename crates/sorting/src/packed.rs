@@ -4,9 +4,8 @@ use std::cmp::Ordering;
 use std::ops::{BitOr, Shl};
 
 use arrow::array::{Array, Int64Array};
-use arrow::compute::{max, min};
+use arrow::compute::{SortOptions, max, min};
 use penstock_core::{Batch, NodeContext, Result};
-use penstock_hop_values::KeyEncoder;
 
 use super::SortKeys;
 use super::address::{Addresses, bits_for, low_bits};
@@ -40,13 +39,13 @@ impl Layout {
         batches: &[Batch],
         addresses: Addresses,
     ) -> Result<Option<Self>> {
-        if !keys.keys.iter().all(|(_, key)| has_ordinals(&key.data_type())) {
+        if !keys.keys.iter().all(|key| has_ordinals(&key.data_type)) {
             return Ok(None);
         }
-        let read = |(column, key): &(usize, KeyEncoder)| {
-            let part = |batch: &Batch| ordinals(&key.encode(batch.column(*column))?);
+        let read = |key: &crate::Key| {
+            let part = |batch: &Batch| ordinals(&key.values(batch)?);
             let parts = cx.parallel(batches.iter().collect(), part)?;
-            Ok(Key { parts, descending: key.is_descending() })
+            Ok(Key { parts, options: key.options })
         };
         let mut keys = keys.keys.iter().map(read).collect::<Result<Vec<Key>>>()?;
         let lengths: Vec<usize> = batches.iter().map(Batch::len).collect();
@@ -97,7 +96,7 @@ fn append_bits<T: Item>(items: &mut [T], bits: u32, codes: impl Iterator<Item = 
 /// One key, in each batch.
 struct Key {
     parts: Vec<Int64Array>,
-    descending: bool,
+    options: SortOptions,
 }
 
 impl Key {
@@ -106,15 +105,20 @@ impl Key {
             let part = &self.parts[batch];
             part.is_valid(row).then(|| part.value(row))
         };
-        let order = value(left).cmp(&value(right));
-        if self.descending { order.reverse() } else { order }
+        let (left, right) = (value(left), value(right));
+        let is_reversed = match left.is_some() && right.is_some() {
+            true => self.options.descending,
+            false => !self.options.nulls_first,
+        };
+        if is_reversed { right.cmp(&left) } else { left.cmp(&right) }
     }
 
     fn pack<T: Item>(&self, batch: usize, range: &Range, items: &mut [T]) {
         let (part, bits) = (&self.parts[batch], range.bits());
-        let flip = if self.descending { low_bits(bits) } else { 0 };
+        let flip = if self.options.descending { low_bits(bits) } else { 0 };
         if range.has_nulls {
-            let present = part.iter().map(|value| u64::from(value.is_some() != self.descending));
+            let present =
+                part.iter().map(|value| u64::from(value.is_some() == self.options.nulls_first));
             append_bits(items, 1, present);
             append_bits(items, bits, part.iter().map(|v| v.map_or(0, |v| range.code(v) ^ flip)));
         } else {

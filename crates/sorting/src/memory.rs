@@ -1,4 +1,4 @@
-//! How the transforms of this crate share `--memory`.
+//! How sorts, groups and joins share `--memory`.
 
 use penstock_core::{Error, MemoryReservation, NodeContext, Result};
 

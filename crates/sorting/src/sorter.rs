@@ -1,86 +1,16 @@
-//! A stable sort of any number of rows, on all cores and within `--memory`.
-//!
-//! Batches are held as they came. What is sorted is one integer for each row, made of its key and
-//! its [`address`]; the rows are then gathered in that order. When memory runs out, what is held
-//! is written to disk as a sorted run, and the runs are merged at the end.
-
-mod address;
-mod gather;
-mod merge;
-mod packed;
-mod partition;
-mod prefixed;
+//! Takes batches in, and hands their rows out in order.
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::compute::SortColumn;
-use arrow::datatypes::DataType;
-use arrow::row::{RowConverter, Rows, SortField};
-use penstock_core::{BATCH_ROWS, Batch, MemoryReservation, NodeContext, Result, RowOrder};
-use penstock_hop_values::{Field, KeyEncoder, ValueType};
+use penstock_core::{BATCH_ROWS, Batch, MemoryReservation, NodeContext, Result};
 
-use crate::memory::try_hold;
-use address::Addresses;
-use gather::Gatherer;
-use merge::Run;
+use crate::address::Addresses;
+use crate::gather::Gatherer;
+use crate::merge::{self, Run};
+use crate::{SortKeys, packed, prefixed, try_hold};
 
 /// Makes one batch of the result. Pieces are independent, so they can be made on any core.
 pub type Piece = Box<dyn FnOnce() -> Result<Batch> + Send>;
-
-/// What to sort by: columns, each in the order of its encoder.
-pub struct SortKeys {
-    keys: Vec<(usize, KeyEncoder)>,
-    converter: RowConverter,
-}
-
-impl SortKeys {
-    /// There must be at least one key.
-    pub fn new(keys: Vec<(usize, KeyEncoder)>) -> Result<Self> {
-        let field =
-            |key: &KeyEncoder| SortField::new_with_options(key.data_type(), key.sort_options());
-        let converter = RowConverter::new(keys.iter().map(|(_, key)| field(key)).collect())?;
-        Ok(Self { keys, converter })
-    }
-
-    /// Columns of integers, ascending.
-    pub fn integers(columns: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let key = KeyEncoder::exact(&Field::new("", ValueType::Integer));
-        Self::new(columns.into_iter().map(|column| (column, key.clone())).collect())
-    }
-
-    fn encode(&self, batch: &Batch) -> Result<Rows> {
-        let keys = self.keys.iter().map(|(column, key)| key.encode(batch.column(*column)));
-        Ok(self.converter.convert_columns(&keys.collect::<Result<Vec<_>>>()?)?)
-    }
-
-    /// At most about this much memory is needed, beside `batch`, to sort its rows.
-    fn working_memory(&self, batch: &Batch) -> usize {
-        const PER_ROW: usize = size_of::<u128>() + size_of::<u64>();
-        // Arrow's row format pads a value of variable length to a multiple of up to 32 bytes.
-        let encoded = |key: &ArrayRef| match key.data_type() {
-            DataType::Utf8View => key.len() * 32 + key.as_string_view().total_buffer_bytes_used(),
-            DataType::BinaryView => key.len() * 32 + key.as_binary_view().total_buffer_bytes_used(),
-            other => key.len() * (other.primitive_width().unwrap_or(16) + 1),
-        };
-        let keys = self.keys.iter().map(|(column, _)| encoded(batch.column(*column)));
-        batch.len() * PER_ROW + keys.sum::<usize>()
-    }
-}
-
-impl RowOrder for SortKeys {
-    fn columns(&self) -> Vec<usize> {
-        self.keys.iter().map(|(column, _)| *column).collect()
-    }
-
-    fn keys(&self, batch: &Batch) -> Result<Vec<SortColumn>> {
-        let encode = |(column, key): &(usize, KeyEncoder)| {
-            let values = key.encode(batch.column(*column))?;
-            Ok(SortColumn { values, options: Some(key.sort_options()) })
-        };
-        self.keys.iter().map(encode).collect()
-    }
-}
 
 pub struct Sorter {
     cx: NodeContext,
@@ -133,7 +63,7 @@ impl Sorter {
 }
 
 /// Rows in memory, and their order.
-struct Sorted {
+pub struct Sorted {
     batches: Vec<Batch>,
     /// Has each row's address in its low bits. There is none if the rows came in order.
     order: Option<Vec<u64>>,
@@ -141,7 +71,7 @@ struct Sorted {
 }
 
 impl Sorted {
-    fn new(
+    pub fn new(
         cx: &NodeContext,
         keys: &SortKeys,
         batches: Vec<Batch>,
@@ -155,13 +85,13 @@ impl Sorted {
         Ok(Self { batches, order, reservation })
     }
 
-    fn bytes_per_row(&self) -> usize {
+    pub fn bytes_per_row(&self) -> usize {
         let rows: usize = self.batches.iter().map(Batch::len).sum();
         self.reservation.size().div_ceil(rows.max(1)).max(1)
     }
 
     /// No piece has more than `rows` rows. The memory is given back with the last of them.
-    fn pieces(self, rows: usize) -> Vec<Piece> {
+    pub fn pieces(self, rows: usize) -> Vec<Piece> {
         let mut pieces: Vec<Piece> = Vec::new();
         let Some(order) = self.order else {
             let reservation = Arc::new(self.reservation);

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use arrow::row::OwnedRow;
 use penstock_core::{BATCH_ROWS, Batch, NodeContext, Result, SpillFile, Spilled};
 
-use super::{Piece, SortKeys, Sorted};
+use crate::sorter::Sorted;
+use crate::{Piece, SortKeys};
 
 /// How a merge spends its part of `--memory`.
 struct Budget {

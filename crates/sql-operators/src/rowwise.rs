@@ -1,0 +1,62 @@
+//! Filters, projections and expansions.
+
+use std::sync::Arc;
+
+use penstock_core::{BATCH_ROWS, Batch, Result, Task};
+use penstock_spark_values::Expr;
+
+use crate::demand::Demand;
+use crate::layout::Layout;
+
+/// Each conjunct sees only the rows that those before it pass, as a null decides a filter too.
+pub fn filter(input: Layout, condition: &Expr) -> Task {
+    let conjuncts = Conjuncts::new(input, condition.clone().conjuncts());
+    Task::map(move |batch, out| out.emit(conjuncts.filter(batch)?))
+}
+
+pub struct Conjuncts {
+    layout: Layout,
+    /// Neighbours that cannot fail are one step, which saves copying the rows in between.
+    steps: Vec<Expr>,
+}
+
+impl Conjuncts {
+    pub fn new(layout: Layout, conjuncts: Vec<Expr>) -> Self {
+        let steps = conjuncts.chunk_by(|_, next| !penstock_sql_plan::can_fail(next));
+        Self { layout, steps: steps.map(|step| Expr::all(step.to_vec())).collect() }
+    }
+
+    pub fn filter(&self, batch: Batch) -> Result<Batch> {
+        self.steps.iter().try_fold(batch, |rows, step| match rows.is_empty() {
+            true => Ok(rows),
+            false => rows.filter(&self.layout.test(step, &rows)?),
+        })
+    }
+}
+
+pub fn project(input: Layout, exprs: Vec<Expr>) -> Task {
+    match exprs.iter().map(|expr| input.index_of(expr)).collect::<Option<Vec<usize>>>() {
+        Some(indices) => Task::map(move |batch, out| out.emit(batch.project(&indices))),
+        None => {
+            Task::map(move |batch, out| out.emit(batch.with_columns(input.arrays(&exprs, &batch)?)))
+        }
+    }
+}
+
+/// The projections of one row follow each other.
+pub fn expand(input: Layout, projections: Vec<Vec<Expr>>, demand: Demand) -> Task {
+    /// With fewer, evaluating many projections costs more than copying their rows.
+    const LEAST_ROWS: usize = 64;
+    let step = (BATCH_ROWS / projections.len().max(1)).max(LEAST_ROWS);
+    let expand = Arc::new(move |rows: Batch| {
+        let project = |exprs: &Vec<Expr>| Ok(rows.with_columns(input.arrays(exprs, &rows)?));
+        let versions = projections.iter().map(project).collect::<Result<Vec<_>>>()?;
+        let places = (0..rows.len()).flat_map(|row| (0..versions.len()).map(move |at| (at, row)));
+        Batch::interleave(&versions, &Vec::from_iter(places))
+    });
+    Task::map(move |batch, out| {
+        let (starts, expand) = ((0..batch.len()).step_by(step), expand.clone());
+        let piece = move |start| expand(batch.slice(start, step.min(batch.len() - start)));
+        demand.emit(starts.map(piece), out)
+    })
+}
