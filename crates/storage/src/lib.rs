@@ -21,6 +21,7 @@ use std::time::SystemTime;
 
 use penstock_core::{Error, NodeContext, Result, StagedFile, WriteMode, is_url};
 
+pub use self::clients::runtime;
 pub use self::object::Object;
 pub use self::reader::ObjectReader;
 

@@ -1,0 +1,228 @@
+//! The one step by which a table changes.
+//!
+//! The entry is written here and not by `deltalake`, which does not sync it to the disk, and which
+//! lets an overwrite pass a concurrent append.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use chrono::Utc;
+use deltalake_core::checkpoints::{cleanup_metadata, create_checkpoint};
+use deltalake_core::table::config::TablePropertiesExt;
+use penstock_core::{Error, Result, blocking};
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::protocol::{Protocol, is_on};
+use crate::snapshot::{require_local, wait};
+use crate::{DataFile, Definition, Snapshot, Writer, durable, log, schema};
+
+const USUAL_CHECKPOINT_INTERVAL: u64 = 20;
+
+#[derive(Clone, Debug, Default)]
+pub enum Remove {
+    #[default]
+    Nothing,
+    All,
+    Files(Vec<DataFile>),
+}
+
+#[derive(Default)]
+pub struct Commit {
+    /// For the history, such as `WRITE`.
+    pub operation: &'static str,
+    pub parameters: BTreeMap<&'static str, String>,
+    /// Needed to create the table. The files that stay must fit it: they may only lack columns.
+    pub definition: Option<Definition>,
+    pub remove: Remove,
+    /// Their nodes must have run. Their files are deleted when they are dropped, unless committed.
+    pub add: Vec<Writer>,
+    /// Each application's id and its new version. See [`Snapshot::transaction`].
+    pub transactions: Vec<(String, i64)>,
+    /// The added files hold exactly the rows of the removed ones.
+    pub is_compaction: bool,
+}
+
+impl Commit {
+    /// Returns the new version. `base` is what the change was worked out from: `None` if there was
+    /// no table. Changes by others since then are kept, and where they cannot be, this fails.
+    pub fn apply(&self, location: &Path, base: Option<&Snapshot>) -> Result<u64> {
+        require_local(location)?;
+        self.check(base)?;
+        let added = self.add.iter().map(Writer::files).collect::<Result<Vec<_>>>()?.concat();
+        let mut newest = base.cloned();
+        loop {
+            newest = match &newest {
+                Some(known) => known.refreshed()?,
+                None => Snapshot::open(location)?,
+            };
+            if let Some((condition, what)) = self.conflict(base, newest.as_ref())? {
+                let message = format!("another writer {what} {} meanwhile", location.display());
+                let error = Error::failed(message).condition(condition);
+                return Err(error.hint("nothing was changed; run it again"));
+            }
+            let version = newest.as_ref().map_or(0, |newest| newest.version() + 1);
+            if version == 0 {
+                durable::create_folder(&log::folder(location))?;
+            }
+            let actions = self.actions(base, &added);
+            let entry = String::from_iter(actions.iter().map(|action| format!("{action}\n")));
+            let path = log::entry_path(location, version);
+            if blocking(|| durable::create_file(&path, entry.as_bytes()))? {
+                self.add.iter().for_each(Writer::keep);
+                // The commit stands without it, and the next checkpoint makes up for this one.
+                base.and_then(|base| checkpoint(base, version).ok());
+                return Ok(version);
+            }
+        }
+    }
+
+    fn removed<'a>(&'a self, base: Option<&'a Snapshot>) -> &'a [DataFile] {
+        match (&self.remove, base) {
+            (Remove::All, Some(base)) => base.files(),
+            (Remove::Files(files), _) => files,
+            _ => &[],
+        }
+    }
+
+    /// The definition, unless the table has it already.
+    fn new_definition(&self, base: Option<&Snapshot>) -> Option<&Definition> {
+        self.definition.as_ref().filter(|own| Some(*own) != base.map(Snapshot::definition))
+    }
+
+    fn check(&self, base: Option<&Snapshot>) -> Result<()> {
+        let definition = self.new_definition(base);
+        definition.map(Definition::check).transpose()?;
+        let Some(base) = base else {
+            return definition.map(drop).ok_or_else(|| Error::internal("a table has no columns"));
+        };
+        base.check_writable()?;
+        let (old, place) = (base.definition(), base.location().display());
+        let removed = self.removed(Some(base)).len();
+        if removed > 0 && !self.is_compaction && is_on(&old.properties, "delta.appendOnly") {
+            let error = Error::invalid(format!("{place} has delta.appendOnly, so its rows stay"));
+            return Err(error.condition("DELTA_CANNOT_MODIFY_APPEND_ONLY"));
+        }
+        let is_repartitioned = |new: &Definition| new.partition_columns != old.partition_columns;
+        if removed < base.files().len() && definition.is_some_and(is_repartitioned) {
+            let message = format!("the partition columns of {place} change only with all its rows");
+            return Err(Error::invalid(message).condition("DELTA_CANNOT_CHANGE_PARTITIONING"));
+        }
+        Ok(())
+    }
+
+    /// Delta's name for what another writer did that this commit cannot follow, and a description.
+    fn conflict(
+        &self,
+        base: Option<&Snapshot>,
+        newest: Option<&Snapshot>,
+    ) -> Result<Option<(&'static str, &'static str)>> {
+        let (base, newest) = match (base, newest) {
+            (None, None) => return Ok(None),
+            (None, Some(_)) => return Ok(Some(("DELTA_PROTOCOL_CHANGED", "created"))),
+            (Some(base), Some(newest)) if base.id() == newest.id() => (base, newest),
+            _ => return Ok(Some(("DELTA_METADATA_CHANGED", "dropped"))),
+        };
+        if base.version() == newest.version() {
+            return Ok(None);
+        }
+        if (&base.0.metadata, &base.0.protocol) != (&newest.0.metadata, &newest.0.protocol) {
+            return Ok(Some(("DELTA_METADATA_CHANGED", "redefined")));
+        }
+        let live: HashSet<&str> = newest.files().iter().map(|file| file.path.as_str()).collect();
+        if self.removed(Some(base)).iter().any(|file| !live.contains(file.path.as_str())) {
+            return Ok(Some(("DELTA_CONCURRENT_DELETE_DELETE", "rewrote the same files of")));
+        }
+        let takes_all =
+            matches!(self.remove, Remove::All) || self.new_definition(Some(base)).is_some();
+        if takes_all && base.files() != newest.files() {
+            return Ok(Some(("DELTA_CONCURRENT_APPEND", "added rows to")));
+        }
+        for (application, _) in &self.transactions {
+            if base.transaction(application)? != newest.transaction(application)? {
+                return Ok(Some(("DELTA_CONCURRENT_TRANSACTION", "ran the same flow into")));
+            }
+        }
+        Ok(None)
+    }
+
+    fn actions(&self, base: Option<&Snapshot>, added: &[DataFile]) -> Vec<Value> {
+        let (now, removed) = (Utc::now().timestamp_millis(), self.removed(base));
+        let mut actions = vec![json!({ "commitInfo": {
+            "timestamp": now,
+            "operation": self.operation,
+            "operationParameters": self.parameters,
+            "readVersion": base.map(Snapshot::version),
+            "isBlindAppend": matches!(self.remove, Remove::Nothing),
+            "operationMetrics": {
+                "numFiles": added.len().to_string(),
+                "numOutputRows": added.iter().filter_map(DataFile::rows).sum::<u64>().to_string(),
+                "numRemovedFiles": removed.len().to_string(),
+            },
+            "engineInfo": concat!("penstock/", env!("CARGO_PKG_VERSION")),
+        }})];
+        if let Some(definition) = self.new_definition(base) {
+            let old = base.map(|base| &base.0.protocol);
+            let protocol = old.unwrap_or(&Protocol::default()).raised_for(definition);
+            actions.extend((Some(&protocol) != old).then(|| json!({ "protocol": protocol })));
+            actions.push(json!({ "metaData": metadata(definition, base, now) }));
+        }
+        actions.extend(self.transactions.iter().map(|(application, version)| {
+            json!({ "txn": { "appId": application, "version": version, "lastUpdated": now } })
+        }));
+        actions.extend(removed.iter().map(|file| {
+            json!({ "remove": {
+                "path": file.path,
+                "deletionTimestamp": now,
+                "dataChange": !self.is_compaction,
+                "extendedFileMetadata": true,
+                "partitionValues": file.partition_values,
+                "size": file.size,
+            }})
+        }));
+        actions.extend(added.iter().map(|file| {
+            let mut add = json!(DataFile { modification_time: now, ..file.clone() });
+            add["dataChange"] = (!self.is_compaction).into();
+            json!({ "add": add })
+        }));
+        actions
+    }
+}
+
+fn metadata(definition: &Definition, base: Option<&Snapshot>, now: i64) -> Value {
+    let mut metadata = base.map_or_else(
+        || {
+            let format = json!({ "provider": "parquet", "options": {} });
+            json!({ "id": Uuid::new_v4().to_string(), "format": format, "createdTime": now })
+        },
+        |base| base.0.metadata.clone(),
+    );
+    metadata["description"] = json!(definition.comment);
+    metadata["schemaString"] = schema::write(&definition.columns).to_string().into();
+    metadata["partitionColumns"] = json!(definition.partition_columns);
+    metadata["configuration"] = json!(definition.properties);
+    metadata
+}
+
+/// Now and then sums up the log, so that opening the table stays quick, and drops expired entries.
+fn checkpoint(base: &Snapshot, version: u64) -> Result<()> {
+    let interval = base.definition().properties.get("delta.checkpointInterval");
+    let interval = interval.and_then(|text| text.parse().ok());
+    if !version.is_multiple_of(interval.unwrap_or(USUAL_CHECKPOINT_INTERVAL)) {
+        return Ok(());
+    }
+    let (location, mut table) = (base.location(), base.0.table.clone());
+    wait(location, async {
+        table.load_version(version).await?;
+        create_checkpoint(&table, None).await
+    })?;
+    let written = log::folder(location).join(format!("{version:020}.checkpoint.parquet"));
+    let synced = std::fs::File::open(&written).and_then(|file| file.sync_all());
+    synced.map_err(|cause| Error::io("write", &written, cause))?;
+    wait(location, async {
+        match table.snapshot()?.table_config().enable_expired_log_cleanup() {
+            true => cleanup_metadata(&table, None).await.map(drop),
+            false => Ok(()),
+        }
+    })
+}

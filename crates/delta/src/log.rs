@@ -1,0 +1,81 @@
+//! The entries of a table's log, one for each version.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use chrono::{DateTime, Utc};
+use penstock_core::{Error, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{DataFile, Snapshot};
+
+pub fn folder(location: &Path) -> PathBuf {
+    location.join("_delta_log")
+}
+
+pub fn entry_path(location: &Path, version: u64) -> PathBuf {
+    folder(location).join(format!("{version:020}.json"))
+}
+
+/// Tells an entry from that of another table which has since taken the same place.
+pub fn stamp(location: &Path, version: u64) -> Option<(SystemTime, u64)> {
+    let found = entry_path(location, version).metadata().ok()?;
+    Some((found.modified().ok()?, found.len()))
+}
+
+/// A line of an entry. Other kinds of action leave it empty.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Action {
+    pub add: Option<FileAction>,
+    pub remove: Option<FileAction>,
+    commit_info: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileAction {
+    #[serde(flatten)]
+    pub file: DataFile,
+    pub data_change: bool,
+    pub deletion_vector: Option<Value>,
+}
+
+/// `None` if the entry has been cleaned up.
+pub fn read_entry(location: &Path, version: u64) -> Result<Option<Vec<Action>>> {
+    let path = entry_path(location, version);
+    let bytes = match std::fs::read(&path) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+        bytes => bytes.map_err(|cause| Error::io("read", &path, cause))?,
+    };
+    let actions: serde_json::Result<_> =
+        serde_json::Deserializer::from_slice(&bytes).into_iter().collect();
+    actions.map(Some).map_err(|cause| Error::io("read", &path, cause.into()))
+}
+
+pub struct HistoryEntry {
+    pub version: u64,
+    /// In microseconds since 1970.
+    pub time: i64,
+    /// The entry's `commitInfo`, or null.
+    pub details: Value,
+}
+
+impl Snapshot {
+    /// From this version back to the oldest that the log still holds.
+    pub fn history(&self) -> impl Iterator<Item = Result<HistoryEntry>> + '_ {
+        (0..=self.version()).rev().map_while(|version| self.history_entry(version).transpose())
+    }
+
+    fn history_entry(&self, version: u64) -> Result<Option<HistoryEntry>> {
+        let Some(actions) = read_entry(self.location(), version)? else { return Ok(None) };
+        let details = actions.into_iter().find_map(|action| action.commit_info).unwrap_or_default();
+        let written = || Some(DateTime::<Utc>::from(stamp(self.location(), version)?.0));
+        let millis = (details["inCommitTimestamp"].as_i64().or(details["timestamp"].as_i64()))
+            .or_else(|| written().map(|time| time.timestamp_millis()));
+        let time = millis.unwrap_or_default().saturating_mul(1000);
+        Ok(Some(HistoryEntry { version, time, details }))
+    }
+}
