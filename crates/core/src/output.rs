@@ -6,7 +6,7 @@ use arrow::array::{ArrayRef, Int64Array, StringViewArray, UInt32Array};
 
 use crate::dataflow::{ERROR_PORT, FIRST_TARGET_PORT, MAIN_PORT};
 use crate::{
-    Batch, Error, Failure, Failures, NodeContext, Ordered, Result, Split, Turn, Turnstile,
+    Batch, Batches, Error, Failure, Failures, NodeContext, Ordered, Result, Split, Turn, Turnstile,
 };
 
 /// Takes what one call of a kernel or one split yields.
@@ -15,6 +15,10 @@ pub struct Output<'a> {
     sequence: u64,
     turnstile: Option<&'a Arc<Turnstile>>,
     has_error_hop: bool,
+    /// How many rows of this split the kernel was given in earlier calls.
+    rows_before: u64,
+    /// More rows of this split may follow, so the kernel's turn does not end with this call.
+    is_followed: bool,
     yielded: Yield,
 }
 
@@ -25,6 +29,8 @@ pub struct Yield {
     pub batches: Vec<(usize, Batch)>,
     /// For each error row, its index in the batch that it was rejected from.
     pub rejected: Vec<usize>,
+    /// What follows on the main port, and has yet to be made.
+    pub rest: Option<Batches>,
 }
 
 impl<'a> Output<'a> {
@@ -34,7 +40,13 @@ impl<'a> Output<'a> {
         turnstile: Option<&'a Arc<Turnstile>>,
         has_error_hop: bool,
     ) -> Self {
-        Self { cx, sequence, turnstile, has_error_hop, yielded: Yield::default() }
+        let yielded = Yield::default();
+        Self { cx, sequence, turnstile, has_error_hop, rows_before: 0, is_followed: false, yielded }
+    }
+
+    /// For a split that reaches the kernel in several batches.
+    pub fn continuing(self, rows_before: u64, is_followed: bool) -> Self {
+        Self { rows_before, is_followed, ..self }
     }
 
     pub fn into_yield(self) -> Yield {
@@ -47,6 +59,16 @@ impl<'a> Output<'a> {
 
     pub fn emit(&mut self, batch: Batch) -> Result<()> {
         self.put(MAIN_PORT, batch)
+    }
+
+    /// Ends a kernel's call with any number of batches. Each is carried through the rest of the
+    /// stage by itself, so that few are in memory at once.
+    pub fn emit_lazily(&mut self, mut batches: Batches) -> Result<()> {
+        if let Some(first) = batches.next() {
+            self.emit(first?)?;
+            self.yielded.rest = Some(batches);
+        }
+        Ok(())
     }
 
     /// Sends rows to the node's target number `target`.
@@ -81,13 +103,15 @@ impl<'a> Output<'a> {
 
     /// Numbers for a kernel's `len` input rows, which rise with the row order wherever they are made.
     pub fn ordinals(&self, len: usize) -> Result<ArrayRef> {
-        const ROW_BITS: u32 = 24;
-        const SPLIT_BITS: u32 = 26;
-        if len >> ROW_BITS > 0 || self.sequence >> SPLIT_BITS > 0 {
+        const ROW_BITS: u32 = 28;
+        const SPLIT_BITS: u32 = 24;
+        const PART_BITS: u32 = i64::BITS - 1 - SPLIT_BITS - ROW_BITS;
+        let (part, end) = (self.cx.run().resources().part, self.rows_before + len as u64);
+        if end >> ROW_BITS > 0 || self.sequence >> SPLIT_BITS > 0 || part >> PART_BITS > 0 {
             return Err(Error::limit("there are too many rows to keep their order"));
         }
-        let split = (self.cx.run().resources().part as i64) << SPLIT_BITS | self.sequence as i64;
-        let first = split << ROW_BITS;
+        let split = (part as i64) << SPLIT_BITS | self.sequence as i64;
+        let first = split << ROW_BITS | self.rows_before as i64;
         Ok(Arc::new(Int64Array::from_iter_values(first..first + len as i64)))
     }
 
@@ -95,7 +119,7 @@ impl<'a> Output<'a> {
     pub fn turn<'s, T>(&self, state: &'s Ordered<T>) -> Result<Turn<'s, T>> {
         let turnstile =
             self.turnstile.ok_or_else(|| Error::internal("ordered state needs a spread"))?;
-        Ok(state.enter(turnstile.clone(), self.sequence))
+        Ok(state.enter(turnstile.clone(), self.sequence, !self.is_followed))
     }
 
     fn put(&mut self, port: usize, batch: Batch) -> Result<()> {

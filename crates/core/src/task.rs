@@ -2,11 +2,11 @@
 //!
 //! | Kind | Use it for |
 //! |---|---|
-//! | [`Kernel`] | A batch in, about as many rows out. Fuses with its neighbours and runs on all cores |
+//! | [`Kernel`] | A batch in, rows out. Fuses with its neighbours and runs on all cores |
 //! | [`Lookup`] | A kernel that first needs the whole of its side inputs |
 //! | [`Stateful`] | A kernel that carries state from row to row, and so sees batches in order |
 //! | [`Source`] | Rows from outside, in splits that are read in parallel |
-//! | [`Operator`] | Whatever blocks, walks several inputs or can give far more rows than it takes |
+//! | [`Operator`] | Whatever blocks, or walks several inputs |
 
 use std::sync::Arc;
 

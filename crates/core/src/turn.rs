@@ -53,9 +53,14 @@ impl<T> Ordered<T> {
         Self(Mutex::new(state))
     }
 
-    pub(crate) fn enter(&self, turnstile: Arc<Turnstile>, sequence: u64) -> Turn<'_, T> {
+    pub(crate) fn enter(
+        &self,
+        turnstile: Arc<Turnstile>,
+        sequence: u64,
+        passes: bool,
+    ) -> Turn<'_, T> {
         turnstile.wait(sequence);
-        Turn { state: self.0.lock(), turnstile, sequence }
+        Turn { state: self.0.lock(), turnstile, sequence, passes }
     }
 }
 
@@ -64,6 +69,8 @@ pub struct Turn<'a, T> {
     state: MutexGuard<'a, T>,
     turnstile: Arc<Turnstile>,
     sequence: u64,
+    /// False while more batches of the same split may come.
+    passes: bool,
 }
 
 impl<T> Deref for Turn<'_, T> {
@@ -82,6 +89,8 @@ impl<T> DerefMut for Turn<'_, T> {
 
 impl<T> Drop for Turn<'_, T> {
     fn drop(&mut self) {
-        self.turnstile.pass(self.sequence);
+        if self.passes {
+            self.turnstile.pass(self.sequence);
+        }
     }
 }

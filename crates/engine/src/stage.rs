@@ -6,13 +6,13 @@ use std::thread::Scope;
 
 use parking_lot::Mutex;
 use penstock_core::{
-    Batch, Code, Error, Kernel, NodeContext, Result, Run, RunState, Split, Splits, Spread,
+    Batch, Batches, Code, Error, Kernel, NodeContext, Result, Run, RunState, Split, Splits, Spread,
     Turnstile, blocking,
 };
 
 use crate::edge::Outlet;
 use crate::embedded::thread;
-use crate::station::{Ports, Station, guarded, join_by_port};
+use crate::station::{Portion, Ports, Station, guarded, join_by_port};
 
 /// Reads ports in its own stage. Place 0 is the head, and place `n` the kernel `n - 1`.
 pub struct Intake {
@@ -45,6 +45,23 @@ pub struct Stage<'a> {
 struct Supply {
     splits: Option<Splits>,
     taken: u64,
+}
+
+/// A kernel that emits lazily has the rest of the stage run several times for one split.
+#[derive(Clone, Copy, PartialEq)]
+enum Leg {
+    /// More rows of the split follow.
+    Partial,
+    EndOfSplit,
+    /// After the last split, to let the kernels finish.
+    EndOfStream,
+}
+
+/// One split on its way through the stage.
+struct Trip {
+    sequence: u64,
+    /// For each kernel, the rows that it has been given.
+    given: Vec<u64>,
 }
 
 /// An error, and the node that it arose in.
@@ -84,7 +101,7 @@ impl<'a> Stage<'a> {
         blocking(|| std::thread::scope(|scope| self.work(scope)));
         if self.run.state() != RunState::Failed {
             let sequence = self.supply.lock().taken;
-            self.conclude(sequence, self.carry(sequence, Vec::new(), true));
+            self.conclude(sequence, self.carry(sequence, Vec::new(), Leg::EndOfStream));
         }
     }
 
@@ -98,9 +115,10 @@ impl<'a> Stage<'a> {
                     // Without another thread the stage is only slower.
                     thread().spawn_scoped(scope, || self.work(scope)).ok();
                 }
-                let rows = split.and_then(|split| self.head.call(sequence, None, false, split));
+                let rows = split.and_then(|split| self.read(sequence, split));
                 let rows = rows.map_err(|error| (&self.head.cx, error));
-                self.conclude(sequence, rows.and_then(|rows| self.carry(sequence, rows, false)));
+                let carry = |rows| self.carry(sequence, rows, Leg::EndOfSplit);
+                self.conclude(sequence, rows.and_then(carry));
                 cores.give_way();
             }
         });
@@ -119,50 +137,97 @@ impl<'a> Stage<'a> {
         Some((sequence, split, more_is_likely))
     }
 
-    /// Takes the head's rows through the kernels and out. After the last split it runs once more,
-    /// to let the kernels finish.
-    fn carry(&self, sequence: u64, head: Ports, is_last: bool) -> Result<(), Fault<'a>> {
+    fn read(&self, sequence: u64, split: Split) -> Result<Ports> {
+        match self.head.call(Portion::whole(sequence), None, false, split)? {
+            (rows, None) => Ok(rows),
+            (_, Some(_)) => Err(Error::internal("only a kernel can emit lazily")),
+        }
+    }
+
+    /// Takes the head's rows through the kernels and out.
+    fn carry(&self, sequence: u64, head: Ports, leg: Leg) -> Result<(), Fault<'a>> {
         self.head.pass(sequence);
-        let mut places = Vec::with_capacity(self.kernels.len() + 1);
-        let mut held = 0;
-        hold(&mut places, &mut held, head);
-        for (fused, spent) in self.kernels.iter().zip(&self.spent) {
-            let input = gather(&places, &fused.intake);
-            held -= spent.iter().map(|&p| std::mem::take(&mut places[p]).len()).sum::<usize>();
-            let rows = input.and_then(|input| self.call(fused, sequence, input, is_last));
-            hold(&mut places, &mut held, rows.map_err(|error| (&fused.station.cx, error))?);
-            fused.station.pass(sequence);
+        let mut trip = Trip { sequence, given: vec![0; self.kernels.len()] };
+        self.carry_on(&mut trip, Vec::with_capacity(self.kernels.len() + 1), head, leg)
+    }
+
+    /// Goes on from `rows`, which are those of the next place after `places`.
+    fn carry_on(
+        &self,
+        trip: &mut Trip,
+        mut places: Vec<Ports>,
+        rows: Ports,
+        leg: Leg,
+    ) -> Result<(), Fault<'a>> {
+        let (sequence, first) = (trip.sequence, places.len());
+        hold(&mut places, rows);
+        for (fused, spent) in self.kernels.iter().zip(&self.spent).skip(first) {
+            let input = gather(&places, &fused.intake).map_err(|e| (&fused.station.cx, e))?;
+            spent.iter().for_each(|&place| places[place].clear());
+            let rows = self.call(fused, trip, &mut places, input, leg)?;
+            hold(&mut places, rows);
+            if leg != Leg::Partial {
+                fused.station.pass(sequence);
+            }
         }
         for (intake, outlet) in self.outlets {
             gather(&places, intake)
                 .and_then(|batch| batch.map_or(Ok(()), |batch| outlet.send(sequence, batch)))
                 .map_err(|error| (&self.head.cx, error))?;
-            outlet.turnstile.pass(sequence);
+            if leg != Leg::Partial {
+                outlet.turnstile.pass(sequence);
+            }
         }
         Ok(())
     }
 
+    /// Returns the last rows of the kernel after `places`, and carries on those before them itself.
     fn call(
         &self,
-        fused: &Fused,
-        sequence: u64,
-        input: Option<Batch>,
-        is_last: bool,
-    ) -> Result<Ports> {
-        let Fused { station, kernel, .. } = fused;
-        let is_ordered = || kernel.spread() != Spread::Any;
-        let mut rows = match input {
-            Some(_) if self.run.state() == RunState::Failed => return Err(Error::cancelled()),
-            Some(batch) => station
-                .call(sequence, Some(batch.len()), is_ordered(), |out| kernel.apply(batch, out))?,
-            None => Vec::new(),
-        };
-        if is_last {
-            let rest = station.call(sequence, Some(0), is_ordered(), |out| kernel.finish(out))?;
-            // A stopped run still closes its files, but a half-filled group is no result.
-            rows.extend(rest.into_iter().filter(|_| !self.run.is_over()));
+        Fused { station, kernel, .. }: &'a Fused,
+        trip: &mut Trip,
+        places: &mut Vec<Ports>,
+        mut input: Option<Batch>,
+        leg: Leg,
+    ) -> Result<Ports, Fault<'a>> {
+        let fault = |error| (&station.cx, error);
+        let (index, is_followed) = (places.len() - 1, leg == Leg::Partial);
+        let (mut rows, mut must_finish) = (Vec::new(), leg == Leg::EndOfStream);
+        while input.is_some() || must_finish {
+            let is_ordered = kernel.spread() != Spread::Any;
+            let portion =
+                Portion { sequence: trip.sequence, rows_before: trip.given[index], is_followed };
+            let yielded = match input.take() {
+                Some(_) if self.run.state() == RunState::Failed => Err(Error::cancelled()),
+                Some(batch) => {
+                    trip.given[index] += batch.len() as u64;
+                    let len = Some(batch.len());
+                    station.call(portion, len, is_ordered, |out| kernel.apply(batch, out))
+                }
+                None => {
+                    must_finish = false;
+                    let rest = station.call(portion, Some(0), is_ordered, |out| kernel.finish(out));
+                    // A stopped run still closes its files, but a half-filled group is no result.
+                    rest.map(|rest| if self.run.is_over() { (Vec::new(), None) } else { rest })
+                }
+            };
+            let (more, rest) = yielded.map_err(fault)?;
+            rows.extend(more);
+            let Some(mut rest) = rest else { continue };
+            while let Some(batch) = self.pull(station, &mut rest).map_err(fault)? {
+                let earlier = join_by_port(std::mem::take(&mut rows)).map_err(fault)?;
+                let open = std::mem::replace(places, vec![Vec::new(); index + 1]);
+                self.carry_on(trip, open, earlier, Leg::Partial)?;
+                let emit = station.call(portion, Some(0), false, |out| out.emit(batch));
+                rows = emit.map_err(fault)?.0;
+            }
         }
-        join_by_port(rows)
+        join_by_port(rows).map_err(fault)
+    }
+
+    fn pull(&self, station: &Station, rest: &mut Batches) -> Result<Option<Batch>> {
+        self.run.check()?;
+        guarded(&station.cx, || rest.next().transpose())
     }
 
     fn conclude(&self, sequence: u64, outcome: Result<(), Fault<'_>>) {
@@ -189,10 +254,9 @@ pub fn report(cx: &NodeContext, error: Error) {
     }
 }
 
-/// Adds a place. `held` counts the batches in all places.
-fn hold(places: &mut Vec<Ports>, held: &mut usize, mut ports: Ports) {
-    *held += ports.len();
-    if *held == 1 {
+/// Adds a place.
+fn hold(places: &mut Vec<Ports>, mut ports: Ports) {
+    if ports.len() == 1 && places.iter().rev().all(Vec::is_empty) {
         // No other branch is open, so the next fork can start from these rows as they stand.
         ports = ports.into_iter().map(|(port, batch)| (port, batch.renumbered())).collect();
     }

@@ -12,6 +12,20 @@ use crate::error_limit::ErrorBudget;
 /// At most one batch for each port.
 pub type Ports = Vec<(usize, Batch)>;
 
+/// Which rows of a split a call is for.
+#[derive(Clone, Copy)]
+pub struct Portion {
+    pub sequence: u64,
+    pub rows_before: u64,
+    pub is_followed: bool,
+}
+
+impl Portion {
+    pub fn whole(sequence: u64) -> Self {
+        Self { sequence, rows_before: 0, is_followed: false }
+    }
+}
+
 pub struct Station {
     pub cx: NodeContext,
     counts_reads: bool,
@@ -48,20 +62,21 @@ impl Station {
         }))
     }
 
-    /// Lets `work` yield the rows of split `sequence`. `read` is the size of a kernel's input.
+    /// Lets `work` yield rows, some perhaps lazily. `read` is the size of a kernel's input.
     pub fn call(
         &self,
-        sequence: u64,
+        Portion { sequence, rows_before, is_followed }: Portion,
         read: Option<usize>,
         is_ordered: bool,
         work: impl FnOnce(&mut Output<'_>) -> Result<()>,
-    ) -> Result<Ports> {
+    ) -> Result<(Ports, Option<Batches>)> {
         let counters = self.cx.counters();
         if self.counts_reads {
             counters.read.add(read.unwrap_or(0));
         }
         let turnstile = is_ordered.then_some(&self.turnstile);
-        let mut out = Output::new(&self.cx, sequence, turnstile, self.has_error_hop);
+        let mut out = Output::new(&self.cx, sequence, turnstile, self.has_error_hop)
+            .continuing(rows_before, is_followed);
         guarded(&self.cx, || work(&mut out))?;
         let yielded = out.into_yield();
         for (port, batch) in yielded.batches.iter().filter(|_| self.counts_writes) {
@@ -75,7 +90,7 @@ impl Station {
             let len = read.unwrap_or_else(|| yielded.batches.iter().map(|(_, b)| b.len()).sum());
             budget.spend(sequence, len, &yielded.rejected)?;
         }
-        join_by_port(yielded.batches)
+        Ok((join_by_port(yielded.batches)?, yielded.rest))
     }
 
     /// Lets the splits after `sequence` go on.

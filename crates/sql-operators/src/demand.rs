@@ -3,7 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use penstock_core::{Batch, Batches, NodeContext, Output, Result, Source, Splits, Task};
+use penstock_core::{
+    BATCH_ROWS, Batch, Batches, NodeContext, Output, Result, Source, Splits, Task,
+};
+
+/// The most rows in a batch from a kernel that multiplies rows. It is generous, as the batches
+/// after the first hold up the splits behind them.
+pub const PIECE_ROWS: usize = 8 * BATCH_ROWS;
 
 /// It must reach only nodes whose first rows do not depend on their later input.
 #[derive(Clone, Default)]
@@ -43,7 +49,7 @@ impl Demand {
         out: &mut Output<'_>,
     ) -> Result<()> {
         let demand = self.clone();
-        batches.take_while(move |_| !demand.is_met()).try_for_each(|batch| out.emit(batch?))
+        out.emit_lazily(Box::new(batches.take_while(move |_| !demand.is_met())))
     }
 }
 

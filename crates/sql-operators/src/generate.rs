@@ -2,10 +2,10 @@
 
 use arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array};
 use arrow::compute::{is_null, nullif, take};
-use penstock_core::{BATCH_ROWS, Batch, Error, Result, Task};
+use penstock_core::{Batch, Error, Result, Task};
 use penstock_spark_values::Expr;
 
-use crate::demand::Demand;
+use crate::demand::{Demand, PIECE_ROWS};
 use crate::layout::Layout;
 
 /// Of the input's columns, it keeps those at `kept`.
@@ -39,11 +39,11 @@ impl Iterator for Elements {
 
     fn next(&mut self) -> Option<Result<Batch>> {
         let (mut rows, mut elements) = (Vec::new(), UInt32Array::builder(self.batch.len()));
-        while self.row < self.batch.len() && rows.len() < BATCH_ROWS {
+        while self.row < self.batch.len() && rows.len() < PIECE_ROWS {
             let is_valid = self.lists.is_valid(self.row);
             let len = if is_valid { self.lists.value_length(self.row) as usize } else { 0 };
             let first = self.lists.value_offsets()[self.row] as usize + self.done;
-            let count = (len - self.done).min(BATCH_ROWS - rows.len());
+            let count = (len - self.done).min(PIECE_ROWS - rows.len());
             (first..first + count).for_each(|element| elements.append_value(element as u32));
             if len == 0 && self.is_outer {
                 elements.append_null();

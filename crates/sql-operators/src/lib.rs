@@ -3,6 +3,7 @@
 mod builder;
 mod demand;
 mod generate;
+mod join;
 mod layout;
 mod limit;
 mod lower;

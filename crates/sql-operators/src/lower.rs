@@ -1,16 +1,18 @@
 //! Picks the nodes for each kind of plan.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use penstock_core::{Error, Input, Node, NodeId, Owner, Port, Result, Task};
 use penstock_spark_values::{Column, Expr};
 use penstock_sql_groups as groups;
-use penstock_sql_plan::{Plan, SortKey};
+use penstock_sql_plan::{JoinKind, Plan, SortKey};
 
 use crate::Builder;
 use crate::demand::Demand;
 use crate::generate::generate;
+use crate::join::{Shape, join};
 use crate::layout::Layout;
 use crate::limit::Limit;
 use crate::recursive::Recursive;
@@ -46,10 +48,9 @@ impl Lowering<'_> {
                 let task = expand(layout(input), projections.clone(), demand.clone());
                 self.chain(input, demand, "expand", [task])
             }
-            Plan::Generate { .. } => {
+            Plan::Generate { .. } | Plan::Join { .. } => {
                 self.project(plan, plan.columns().iter().map(Column::expr).collect(), demand)
             }
-            Plan::Join { .. } => Err(Error::unsupported("JOIN")),
             Plan::Aggregate(own) => {
                 let tasks = groups::aggregate(own, &own.input.columns())?;
                 self.chain(&own.input, everything, "aggregate", tasks)
@@ -102,7 +103,7 @@ impl Lowering<'_> {
 
     /// A generator or a join is told what is read of it, so that it copies nothing else.
     fn project(&mut self, input: &Plan, exprs: Vec<Expr>, demand: &Demand) -> Result<Port> {
-        let read = Vec::from_iter(exprs.iter().flat_map(Expr::columns));
+        let read = BTreeSet::from_iter(exprs.iter().flat_map(Expr::columns));
         let is_read = |column: &Column| read.contains(&column.id);
         let (port, columns) = match input {
             Plan::Generate { input, array, is_outer, columns } => {
@@ -114,11 +115,27 @@ impl Lowering<'_> {
                     generate(Layout::new(&all), kept, array.clone(), *is_outer, demand.clone());
                 (self.chain(input, &demand.uncounted(), "generate", [task])?, given)
             }
+            Plan::Join { left, right, kind, condition } => {
+                let is_flipped = *kind == JoinKind::Left && is_much_smaller(left, right);
+                let sides = if is_flipped { [right, left] } else { [left, right] };
+                let columns = sides.map(|side| side.columns());
+                let shape = Shape::new(columns, kind, is_flipped, condition, &read)?;
+                let given = shape.columns.clone();
+                (self.join(sides[0], sides[1], shape, demand)?, given)
+            }
             _ => (self.lower(input, demand)?, input.columns()),
         };
         let is_unchanged = exprs.iter().map(Expr::as_column).eq(columns.iter().map(|c| Some(c.id)));
         let task = (!is_unchanged).then(|| project(Layout::new(&columns), exprs));
         Ok(self.follow(port, "project", task))
+    }
+
+    fn join(&mut self, probe: &Plan, build: &Plan, shape: Shape, demand: &Demand) -> Result<Port> {
+        let everything = &Demand::default();
+        let probe_demand = if shape.keeps_build { everything } else { &demand.uncounted() };
+        let probe = self.lower(probe, probe_demand)?;
+        let build = self.chain(build, everything, "join keys", [shape.prepare_build()])?;
+        Ok(self.add("join", join(shape, demand.clone()), &[probe, build]))
     }
 
     fn sort(&mut self, input: &Plan, order: &[SortKey], demand: &Demand) -> Result<Port> {
@@ -136,7 +153,7 @@ impl Lowering<'_> {
     }
 
     fn union(&mut self, inputs: &[Plan], demand: &Demand) -> Result<Port> {
-        let (mut from, mut heads) = (Vec::new(), std::collections::HashSet::new());
+        let (mut from, mut heads) = (Vec::new(), HashSet::new());
         for input in inputs {
             let mut port = self.lower(input, demand)?;
             // Branches of one stage would rejoin row by row.
@@ -189,4 +206,10 @@ impl Lowering<'_> {
         node.inputs.extend(inputs.iter().skip(1).map(|&side| Input::new(vec![side])));
         Port::main(self.builder.dataflow.add(node))
     }
+}
+
+/// Building the left side of a left join gives up the parallel probe, so it must save a lot.
+fn is_much_smaller(left: &Plan, right: &Plan) -> bool {
+    let right = right.estimated_rows();
+    right > 100_000.0 && left.estimated_rows() * 8.0 < right
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use penstock_core::{BATCH_ROWS, Batch, Result, Task};
+use penstock_core::{Batch, Result, Task};
 use penstock_spark_values::Expr;
 
-use crate::demand::Demand;
+use crate::demand::{Demand, PIECE_ROWS};
 use crate::layout::Layout;
 
 /// Each conjunct sees only the rows that those before it pass, as a null decides a filter too.
@@ -47,7 +47,7 @@ pub fn project(input: Layout, exprs: Vec<Expr>) -> Task {
 pub fn expand(input: Layout, projections: Vec<Vec<Expr>>, demand: Demand) -> Task {
     /// With fewer, evaluating many projections costs more than copying their rows.
     const LEAST_ROWS: usize = 64;
-    let step = (BATCH_ROWS / projections.len().max(1)).max(LEAST_ROWS);
+    let step = (PIECE_ROWS / projections.len().max(1)).max(LEAST_ROWS);
     let expand = Arc::new(move |rows: Batch| {
         let project = |exprs: &Vec<Expr>| Ok(rows.with_columns(input.arrays(exprs, &rows)?));
         let versions = projections.iter().map(project).collect::<Result<Vec<_>>>()?;

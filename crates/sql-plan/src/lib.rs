@@ -3,6 +3,7 @@
 mod estimate;
 mod explain;
 mod failing;
+mod join_key;
 mod memory_table;
 mod optimise;
 mod plan;
@@ -12,6 +13,7 @@ mod traverse;
 
 pub use explain::explain;
 pub use failing::can_fail;
+pub use join_key::JoinKey;
 pub use memory_table::MemoryTable;
 pub use optimise::{optimise, optimise_all};
 pub use plan::{
