@@ -1,0 +1,197 @@
+//! `WITH`
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use penstock_core::{Error, Result};
+use penstock_spark_values::{Column, ColumnId, Expr, common_type};
+use penstock_sql_plan::{JoinKind, Plan};
+use penstock_sql_syntax::ast::{self, Body, SetOperator};
+
+use super::set_operation::{self, check_width, retyped};
+use crate::context::{Chain, Context, links, mistake};
+use crate::copy::{outer_columns, own_nodes, renewed};
+use crate::is_streaming;
+use crate::reads::{reads, reads_with_ctes};
+use crate::relations::renamed;
+use crate::scope::is_same_name;
+
+const MOST_CTES: usize = 1000;
+/// A plan of so few scans, filters and projections runs again for each read, with its own filters.
+const CHEAP_NODES: usize = 8;
+const DEFAULT_ROUNDS: u32 = 100;
+
+/// By the name in lower case.
+#[derive(Default)]
+pub struct Ctes(HashMap<String, Cte>);
+
+struct Cte {
+    plan: RefCell<Option<Plan>>,
+    /// Its only read takes the plan, and others copy it.
+    is_read_once: bool,
+}
+
+impl Ctes {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.keys()
+    }
+
+    fn define(&mut self, name: &str, plan: Plan, is_read_once: bool) {
+        self.0.insert(name.to_lowercase(), Cte { plan: RefCell::new(Some(plan)), is_read_once });
+    }
+
+    fn around<T>(&self, cx: Context<'_>, work: impl FnOnce(Context<'_>) -> T) -> T {
+        work(Context { ctes: Some(&Chain { innermost: self, rest: cx.ctes }), ..cx })
+    }
+}
+
+/// The plan of the CTE called `name`, with columns of its own.
+pub fn read_cte(cx: Context<'_>, name: &str) -> Result<Option<Plan>> {
+    let key = name.to_lowercase();
+    let Some(cte) = links(cx.ctes).find_map(|ctes| ctes.0.get(&key)) else { return Ok(None) };
+    let plan = match cte.is_read_once {
+        true => cte.plan.take(),
+        false => cte.plan.borrow().as_ref().map(|plan| renewed(cx, plan)).transpose()?,
+    };
+    plan.map(Some).ok_or_else(|| Error::internal(format!("the CTE {name} is read again")))
+}
+
+/// Does `work` where the CTEs of `query` are known.
+pub fn with_ctes(
+    cx: Context<'_>,
+    query: &ast::Query,
+    work: &dyn Fn(Context<'_>) -> Result<Plan>,
+) -> Result<Plan> {
+    if query.ctes.is_empty() {
+        return work(cx);
+    }
+    if query.ctes.len() > MOST_CTES {
+        return Err(Error::limit(format!("a WITH may have at most {MOST_CTES} CTEs")));
+    }
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for read in reads_with_ctes(query) {
+        *counts.entry(read.name.last().to_lowercase()).or_default() += 1;
+    }
+    let mut ctes = Ctes::default();
+    for cte in &query.ctes {
+        let (name, key) = (cte.name.last(), cte.name.last().to_lowercase());
+        let own_reads = reads(&cte.query).into_iter();
+        let own_reads =
+            own_reads.filter(|own| matches!(&own.name.parts[..], [it] if is_same_name(it, name)));
+        let own_reads = if query.is_recursive { own_reads.count() } else { 0 };
+        let plan = ctes.around(cx, |cx| match own_reads {
+            _ if ctes.0.contains_key(&key) => {
+                Err(mistake("DUPLICATED_CTE_NAMES", format!("two CTEs are called {name}")))
+            }
+            0 => renamed(super::resolve(cx, &cte.query)?, &cte.columns),
+            _ => with_ctes(cx, &cte.query, &|cx| recursive(cx, cte)),
+        });
+        let plan = plan.map_err(|error| error.at(cte.name.position.clone()))?;
+        let is_read_once = counts.get(&key).is_none_or(|count| *count <= own_reads + 1);
+        let is_shared = !is_read_once && is_worth_sharing(&plan);
+        ctes.define(name, if is_shared { plan.share() } else { plan }, is_read_once);
+    }
+    ctes.around(cx, work)
+}
+
+fn is_worth_sharing(plan: &Plan) -> bool {
+    let nodes = own_nodes(plan);
+    let is_cheap = |node: &&Plan| match node {
+        Plan::Filter { .. } | Plan::Project { .. } => {
+            !node.exprs().into_iter().any(Expr::is_volatile)
+        }
+        _ => node.inputs().is_empty() || matches!(node, Plan::Shared { .. }),
+    };
+    let is_own = |id: &ColumnId| {
+        let mut nodes = nodes.iter();
+        nodes.any(|own| matches!(own, Plan::Recursive { columns, .. } if columns.iter().any(|it| it.id == *id)))
+    };
+    (nodes.len() > CHEAP_NODES || !nodes.iter().all(is_cheap))
+        && !nodes.iter().any(|node| matches!(node, Plan::LastRound { of, .. } if !is_own(of)))
+        && outer_columns(plan).is_empty()
+        && !is_streaming(plan)
+}
+
+fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {
+    let (name, query) = (cte.name.last(), &cte.query);
+    let (anchors, step) = anchors_and_step(name, &query.body)?;
+    let anchors = anchors.iter().map(|anchor| super::body(cx, anchor, &[]));
+    let anchor = match <[Plan; 1]>::try_from(anchors.collect::<Result<Vec<_>>>()?) {
+        Ok([only]) => only,
+        Err(several) => set_operation::resolve(cx, SetOperator::Union, true, several)?,
+    };
+    let anchor = renamed(anchor, &cte.columns)?;
+    let columns = Vec::from_iter(anchor.columns().iter().map(Column::fresh));
+    let of = columns.first().ok_or_else(|| Error::invalid("a recursive CTE needs a column"))?.id;
+    let mut itself = Ctes::default();
+    let last_round = Plan::LastRound { of, columns: columns.iter().map(Column::fresh).collect() };
+    itself.define(name, last_round, false);
+    let step = itself.around(cx, |cx| super::body(cx, step, &[]))?;
+    check_place(&step, of)?;
+    let step = fitted(cx, step, &columns)?;
+    let limit =
+        cx.settings.get("spark.sql.cteRecursionLevelLimit").and_then(|own| own.parse::<i64>().ok());
+    let limit = limit.map(|own| u32::try_from(own).unwrap_or(u32::MAX));
+    let most_rounds = cte.most_rounds.or(limit).unwrap_or(DEFAULT_ROUNDS);
+    let plan =
+        Plan::Recursive { anchor: Box::new(anchor), step: Box::new(step), columns, most_rounds };
+    let plan = super::select::sorted(cx, plan, &query.order_by)?;
+    super::limited(cx, plan, query.limit.as_ref(), query.offset.as_ref())
+}
+
+fn anchors_and_step<'b>(name: &str, body: &'b Body) -> Result<(&'b [Body], &'b Body)> {
+    match body {
+        Body::Query(query) if super::is_bare(query) => anchors_and_step(name, &query.body),
+        Body::SetOperation { operator: SetOperator::Union, is_all: false, .. } => Err(mistake(
+            "UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE",
+            format!("the recursive CTE {name} needs UNION ALL, not UNION"),
+        )),
+        Body::SetOperation { operator: SetOperator::Union, inputs, .. }
+            if let [anchors @ .., step] = &inputs[..] =>
+        {
+            Ok((anchors, step))
+        }
+        _ => Err(mistake("INVALID_RECURSIVE_CTE", format!("{name} reads itself without a start"))
+            .hint("write it as: first rows UNION ALL next rows")),
+    }
+}
+
+/// Casts the columns of `step` to the types of the anchor, which must be at least as wide.
+fn fitted(cx: Context<'_>, step: Plan, columns: &[Column]) -> Result<Plan> {
+    let own = step.columns();
+    check_width(columns.len(), own.len())?;
+    let mut casts = Vec::new();
+    for (own, Column { name, data_type, .. }) in own.into_iter().zip(columns) {
+        if common_type(data_type, &own.data_type, cx.settings).as_ref() != Some(data_type) {
+            let message = format!("{name} starts as {data_type}, but goes on as {}", own.data_type);
+            return Err(mistake("CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE", message)
+                .hint("cast both sides of UNION ALL to one type"));
+        }
+        let cast = cx.cast(own.expr(), data_type)?;
+        casts.push((own, cast));
+    }
+    Ok(retyped(step, casts))
+}
+
+/// A round sees only the rows of the one before, so nothing may depend on having seen all.
+fn check_place(step: &Plan, recursion: ColumnId) -> Result<()> {
+    let recurs = |plan: &Plan| {
+        plan.contains(|own| matches!(own, Plan::LastRound { of, .. } if *of == recursion))
+    };
+    let is_misplaced = |node: &Plan| match node {
+        Plan::Aggregate(own) => recurs(&own.input),
+        Plan::Join { right, kind: JoinKind::Left | JoinKind::Semi | JoinKind::Anti, .. } => {
+            recurs(right)
+        }
+        Plan::Join { left, kind: JoinKind::Right, .. } => recurs(left),
+        Plan::Join { kind: JoinKind::Full, .. } => recurs(node),
+        _ => false,
+    };
+    match step.contains(is_misplaced) {
+        true => Err(mistake(
+            "INVALID_RECURSIVE_REFERENCE.PLACE",
+            "a CTE cannot read itself in an aggregate, or on the optional side of a join",
+        )),
+        false => Ok(()),
+    }
+}
