@@ -130,8 +130,11 @@ impl Commit {
             return Ok(Some(("DELTA_METADATA_CHANGED", "redefined")));
         }
         let live: HashSet<&str> = newest.files().iter().map(|file| file.path.as_str()).collect();
-        if self.removed(Some(base)).iter().any(|file| !live.contains(file.path.as_str())) {
-            return Ok(Some(("DELTA_CONCURRENT_DELETE_DELETE", "rewrote the same files of")));
+        // Which rows a change removes depends on all that were there.
+        let is_local = self.is_compaction || matches!(self.remove, Remove::Nothing);
+        let read = if is_local { self.removed(Some(base)) } else { base.files() };
+        if read.iter().any(|file| !live.contains(file.path.as_str())) {
+            return Ok(Some(("DELTA_CONCURRENT_DELETE_READ", "rewrote")));
         }
         let takes_all =
             matches!(self.remove, Remove::All) || self.new_definition(Some(base)).is_some();

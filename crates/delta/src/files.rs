@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use penstock_core::{Result, Source};
 use penstock_spark_formats::{ParquetPart, parquet_scan};
-use penstock_spark_values::Field;
+use penstock_spark_values::{Field, Value};
 use penstock_sql_plan::{ScanRequest, Table};
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -83,17 +83,22 @@ impl TableFiles {
         }
     }
 
-    fn part(&self, file: &DataFile) -> Result<ParquetPart> {
-        let path = file.place(&self.location).to_string_lossy().into_owned();
+    /// The values of a file's partition columns, each with its index.
+    pub(crate) fn constants(&self, file: &DataFile) -> Result<Vec<(usize, Value)>> {
         let mut constants = Vec::new();
         for (index, field) in self.fields.iter().enumerate() {
             if self.partition_columns.contains(&field.name) {
                 let text = file.partition_values.get(&field.name).and_then(Option::as_deref);
                 let value = partition::parse(text, &field.data_type);
-                constants.push((index, value.map_err(|error| error.context(&path))?));
+                constants.push((index, value.map_err(|error| error.context(&file.path))?));
             }
         }
-        Ok(ParquetPart { path, size: file.size, constants })
+        Ok(constants)
+    }
+
+    fn part(&self, file: &DataFile) -> Result<ParquetPart> {
+        let path = file.place(&self.location).to_string_lossy().into_owned();
+        Ok(ParquetPart { path, size: file.size, constants: self.constants(file)? })
     }
 }
 

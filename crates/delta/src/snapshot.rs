@@ -1,5 +1,6 @@
 //! A table at one version.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -185,6 +186,16 @@ impl Snapshot {
     /// The oldest first.
     pub fn files(&self) -> &[DataFile] {
         &self.0.files
+    }
+
+    /// Its files in the partitions that one of `others` is in.
+    pub fn files_in_partitions_of(&self, others: &[DataFile]) -> Result<Vec<DataFile>> {
+        let table = self.table_of("", Vec::new());
+        let key = |file: &DataFile| Ok(format!("{:?}", table.constants(file)?));
+        let wanted = others.iter().map(key).collect::<Result<HashSet<_>>>()?;
+        let keys = self.files().iter().map(key).collect::<Result<Vec<_>>>()?;
+        let found = self.files().iter().zip(keys).filter(|(_, key)| wanted.contains(key));
+        Ok(found.map(|(file, _)| file.clone()).collect())
     }
 
     /// All its rows. `name` is for plans and messages.

@@ -1,5 +1,8 @@
 //! The reference manual in Markdown, made from the JSON Schemas of the settings.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use penstock_spark_values::{Binder, Registry};
 use schemars::Schema;
 use serde_json::Value;
 
@@ -20,6 +23,24 @@ pub fn page(title: &str, mut entries: Vec<Entry>) -> String {
         links.join(", "),
         sections.join("\n"),
     )
+}
+
+pub fn function_page(functions: &Registry) -> String {
+    let mut kinds: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+    for name in functions.names() {
+        let kind = match functions.get(name) {
+            Some(Binder::Aggregate(_)) => "Aggregate",
+            Some(Binder::Window(_)) => "Window",
+            Some(Binder::Generator(..)) => "Generator",
+            _ => "Scalar",
+        };
+        kinds.entry(kind).or_default().insert(name);
+    }
+    let section = |(kind, names): (_, BTreeSet<_>)| {
+        format!("\n## {kind} functions\n\n{}\n", code_list(names.into_iter()))
+    };
+    let sections = String::from_iter(kinds.into_iter().map(section));
+    format!("# Functions\n\nWritten by `penstock describe functions`.\n{sections}")
 }
 
 impl Entry {

@@ -1,5 +1,6 @@
 //! Wires a project, the transforms and the engine together for one command.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -39,6 +40,14 @@ pub fn actions() -> Vec<ActionPlugin> {
         penstock_transforms_script::actions(),
     ]
     .concat()
+}
+
+pub fn functions() -> penstock_spark_values::Registry {
+    let all = (penstock_spark_aggregates::functions().into_iter())
+        .chain(penstock_spark_formats::functions())
+        .chain(penstock_spark_functions::functions())
+        .chain(penstock_spark_time::functions());
+    penstock_spark_values::Registry::new(all)
 }
 
 /// Opens the project that `flags` name, or else the one around `target`.
@@ -95,10 +104,22 @@ pub fn launch(host: &Host, flags: &ProjectFlags, declared: &[Parameter]) -> Resu
 /// The run that all others of this command descend from. Ctrl-C cancels it.
 pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     let terminal = Arc::new(Terminal::new(flags.logfile.as_deref())?);
-    let threads = flags.threads.map_or_else(core_count, usize::from);
-    let memory = flags.memory.map_or_else(default_memory, Ok)?;
-    let resources = Resources::new(threads, memory, terminal.clone());
+    let resources = resources(flags.threads, flags.memory, terminal.clone())?;
     Ok((interruptible(resources, flags.level)?, terminal))
+}
+
+/// For a command that keeps no log.
+pub fn start_plain_run(threads: Option<NonZeroUsize>, memory: Option<usize>) -> Result<Arc<Run>> {
+    interruptible(resources(threads, memory, Arc::new(Terminal::new(None)?))?, LogLevel::Basic)
+}
+
+fn resources(
+    threads: Option<NonZeroUsize>,
+    memory: Option<usize>,
+    terminal: Arc<Terminal>,
+) -> Result<Resources> {
+    let threads = threads.map_or_else(core_count, usize::from);
+    Ok(Resources::new(threads, memory.map_or_else(default_memory, Ok)?, terminal))
 }
 
 /// For a command that only logs and waits.

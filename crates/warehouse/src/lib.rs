@@ -1,1 +1,18 @@
 //! Databases, tables and views, and the statements of `penstock sql`.
+//!
+//! A [`Warehouse`] is the folder. [`Tables`] answers the analyser from it, and a [`Session`] runs
+//! statements on it.
+
+mod declared;
+mod names;
+mod session;
+mod stored;
+mod tables;
+mod warehouse;
+
+pub use declared::{definition_of, refuse_unsupported};
+pub use names::{CATALOG, DEFAULT_DATABASE, TableName, check_catalog, database_of};
+pub use session::Session;
+pub use stored::{Database, FilesTable, Stored, StoredView};
+pub use tables::{Contents, Found, Frozen, Tables, absolute_location};
+pub use warehouse::{Entry, WAREHOUSE_VARIABLE, Warehouse, project_around};

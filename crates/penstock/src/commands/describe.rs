@@ -4,7 +4,7 @@ use clap::Args;
 use penstock_core::{Error, Result, closest};
 
 use crate::exit::Exit;
-use crate::reference::{Entry, page};
+use crate::reference::{Entry, function_page, page};
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -12,7 +12,7 @@ use crate::{session, terminal};
   penstock describe SortRows
   penstock describe actions")]
 pub struct DescribeCommand {
-    /// A transform's or an action's plugin id, or `transforms` or `actions` for all of them
+    /// A transform's or an action's plugin id, or `transforms`, `actions` or `functions` for all of them
     what: String,
 }
 
@@ -25,6 +25,7 @@ impl DescribeCommand {
         let text = match self.what.as_str() {
             "transforms" => page("Transforms", transforms.collect()),
             "actions" => page("Actions", actions.collect()),
+            "functions" => function_page(&session::functions()),
             id => sections(id, &transforms.chain(actions).collect::<Vec<_>>())?,
         };
         terminal::print(&text).map(|()| Exit::Success)

@@ -7,6 +7,7 @@ mod init;
 mod job_server;
 mod preview;
 mod run;
+mod sql;
 mod task;
 mod test;
 pub mod worker;
@@ -28,7 +29,9 @@ pub enum Command {
     Preview(preview::PreviewCommand),
     /// Show how a pipeline is cut into stages
     Explain(explain::ExplainCommand),
-    /// Show the settings of a transform or an action
+    /// Run Spark SQL on the warehouse, and print the last result
+    Sql(sql::SqlCommand),
+    /// Show the settings of a transform or an action, or list the SQL functions
     Describe(describe::DescribeCommand),
     /// Write a starter project
     Init(init::InitCommand),
@@ -49,6 +52,7 @@ impl Command {
             Self::Test(command) => command.execute(),
             Self::Preview(command) => command.execute(),
             Self::Explain(command) => command.execute(),
+            Self::Sql(command) => command.execute(),
             Self::Describe(command) => command.execute(),
             Self::Init(command) => command.execute(),
             Self::JobServer(command) => command.execute(),
