@@ -7,10 +7,10 @@ mod outlet;
 mod partition;
 mod upload;
 
-use std::fs::File;
+use std::fs::{self, File, Permissions};
 use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use penstock_core::{Error, Result, is_url};
 use penstock_storage::{Input, Object};
@@ -20,8 +20,11 @@ pub use self::outlet::{Outlet, Stream, Written};
 pub use self::partition::Partitioner;
 use self::upload::Upload;
 
-/// It holds the user's rows and secrets.
-const OWNER_ONLY: u32 = 0o700;
+// It holds the user's rows and secrets, yet workers often run under another account. So it is open
+// to all, under a random name, inside a folder that only its owner can list.
+const UNLISTED: u32 = 0o711;
+const OPEN_FOLDER: u32 = 0o777;
+const OPEN_FILE: u32 = 0o644;
 
 #[derive(Clone)]
 pub struct Exchange(PathBuf);
@@ -34,9 +37,13 @@ impl Exchange {
             return Ok(Self(PathBuf::from(parent).join(name)));
         }
         let failure = |cause| Error::io("create a folder in", parent, cause);
-        std::fs::create_dir_all(parent).map_err(failure)?;
-        let path = std::path::absolute(parent).map_err(failure)?.join(name);
-        std::fs::DirBuilder::new().mode(OWNER_ONLY).create(&path).map_err(failure)?;
+        fs::create_dir_all(parent).map_err(failure)?;
+        let mut path = std::path::absolute(parent).map_err(failure)?;
+        for (name, mode) in [(name, UNLISTED), (uuid::Uuid::new_v4().to_string(), OPEN_FOLDER)] {
+            path.push(name);
+            fs::create_dir(&path).map_err(failure)?;
+            fs::set_permissions(&path, Permissions::from_mode(mode)).map_err(failure)?;
+        }
         Ok(Self(path))
     }
 
@@ -65,6 +72,7 @@ impl Exchange {
         }
         let put = || {
             let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+            draft.as_file().set_permissions(Permissions::from_mode(OPEN_FILE))?;
             draft.write_all(bytes)?;
             draft.persist_noclobber(&path).map_err(|failure| failure.error)
         };
@@ -80,7 +88,7 @@ impl Exchange {
         let failure = |cause| Error::io("write", &path, cause);
         Ok(match is_url(&path) {
             true => Box::new(Upload::new(&path).map_err(failure)?),
-            false => Box::new(File::create(&path).map_err(failure)?),
+            false => Box::new(create_open(&path).map_err(failure)?),
         })
     }
 
@@ -95,9 +103,34 @@ impl Exchange {
             let removed = Object::at(&self.0).and_then(|folder| folder.remove_contents());
             return removed.map_err(|cause| Error::io("remove", &self.0, cause));
         }
-        let aside = self.0.with_extension("removed");
-        std::fs::rename(&self.0, &aside)
-            .and_then(|()| std::fs::remove_dir_all(&aside))
-            .map_err(|cause| Error::io("remove", &self.0, cause))
+        let outer = self.0.parent().unwrap_or(&self.0);
+        let aside = outer.with_extension("removed");
+        fs::rename(outer, &aside)
+            .and_then(|()| fs::remove_dir_all(&aside))
+            .map_err(|cause| Error::io("remove", outer, cause))
+    }
+}
+
+fn create_open(path: &Path) -> std::io::Result<File> {
+    let file = File::create(path)?;
+    file.set_permissions(Permissions::from_mode(OPEN_FILE))?;
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_account_can_use_it_but_not_find_it() {
+        let parent = tempfile::tempdir().unwrap();
+        let exchange = Exchange::create(parent.path().to_str().unwrap()).unwrap();
+        exchange.put_new("receipt", b"rows").unwrap();
+        let for_others = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o7;
+        assert_eq!(for_others(exchange.0.parent().unwrap()), 0o1);
+        assert_eq!(for_others(&exchange.0), 0o7);
+        assert_eq!(for_others(&exchange.0.join("receipt")), 0o4);
+        exchange.remove().unwrap();
+        assert_eq!(parent.path().read_dir().unwrap().count(), 0);
     }
 }
