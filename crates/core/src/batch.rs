@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BooleanArray, GenericByteViewArray, NullArray, UInt32Array,
+    Array, ArrayData, ArrayRef, AsArray, BooleanArray, GenericByteViewArray, NullArray,
+    UInt32Array, make_array,
 };
 use arrow::compute::{self, FilterBuilder};
 use arrow::datatypes::{ByteViewType, DataType};
@@ -141,7 +142,7 @@ impl Batch {
         Ok(Self { origin, ..Self::interleave(branches, &rows)? })
     }
 
-    /// A copy that is fit to be held: its text does not pin the buffers it was cut from.
+    /// A copy that is fit to be held: its text and lists do not pin the buffers they were cut from.
     pub fn compact(&self) -> Self {
         Self::new(self.columns.iter().map(compact_column).collect(), self.len)
     }
@@ -197,6 +198,21 @@ fn compact_column(column: &ArrayRef) -> ArrayRef {
         DataType::BinaryView if is_sparse(column.as_binary_view()) => {
             Arc::new(column.as_binary_view().gc())
         }
+        DataType::List(_) | DataType::Map(..) | DataType::Struct(_) => {
+            compact_nested(column).unwrap_or_else(|_| column.clone())
+        }
         _ => column.clone(),
     }
+}
+
+fn compact_nested(column: &ArrayRef) -> arrow::error::Result<ArrayRef> {
+    // A slice of lists still has all their elements, and a copy has only its own.
+    let rows = UInt32Array::from_iter_values(0..column.len() as u32);
+    let copy = match column.data_type() {
+        DataType::Struct(_) => column.to_data(),
+        _ => compute::take(column, &rows, None)?.to_data(),
+    };
+    let compact = |child: &ArrayData| compact_column(&make_array(child.clone())).to_data();
+    let children = copy.child_data().iter().map(compact).collect();
+    Ok(make_array(copy.into_builder().child_data(children).build()?))
 }

@@ -1,6 +1,7 @@
 use arrow::array::UInt32Array;
 use penstock_core::{BATCH_ROWS, Batch, Batches, Emitter, Error, Operator, Result, Task, inputs};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_masks::JavaRandom;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -106,26 +107,5 @@ impl Reservoir {
         (!chosen.is_empty())
             .then(|| Ok(batch.take(&UInt32Array::from(chosen))?.compact()))
             .transpose()
-    }
-}
-
-/// The generator that `java.util.Random` specifies.
-struct JavaRandom(u64);
-
-impl JavaRandom {
-    const MULTIPLIER: u64 = 0x5_DEEC_E66D;
-    const MASK: u64 = (1 << 48) - 1;
-
-    fn new(seed: i64) -> Self {
-        Self((seed as u64 ^ Self::MULTIPLIER) & Self::MASK)
-    }
-
-    fn next_bits(&mut self, count: u32) -> u64 {
-        self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11) & Self::MASK;
-        self.0 >> (48 - count)
-    }
-
-    fn next_double(&mut self) -> f64 {
-        ((self.next_bits(26) << 27) + self.next_bits(27)) as f64 / (1u64 << 53) as f64
     }
 }
