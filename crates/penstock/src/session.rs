@@ -21,6 +21,7 @@ pub fn registry() -> Registry {
         penstock_transforms_beam::transforms(),
         penstock_transforms_calculator::transforms(),
         penstock_transforms_compose::transforms(),
+        penstock_transforms_delta::transforms(),
         penstock_transforms_fields::transforms(),
         penstock_transforms_files::transforms(),
         penstock_transforms_flow::transforms(),

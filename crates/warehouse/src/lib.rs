@@ -14,5 +14,5 @@ pub use declared::{definition_of, refuse_unsupported};
 pub use names::{CATALOG, DEFAULT_DATABASE, TableName, check_catalog, database_of};
 pub use session::Session;
 pub use stored::{Database, FilesTable, Stored, StoredView};
-pub use tables::{Contents, Found, Frozen, Tables, absolute_location};
+pub use tables::{Contents, Found, Frozen, Tables, absolute_location, travel};
 pub use warehouse::{Entry, WAREHOUSE_VARIABLE, Warehouse, project_around};

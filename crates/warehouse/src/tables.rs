@@ -177,7 +177,7 @@ fn refuse_time_travel(as_of: &Option<TimeTravel>, name: &str) -> Result<()> {
 }
 
 /// The version that `AS OF` or an option asks for.
-fn travel(
+pub fn travel(
     newest: Snapshot,
     mut as_of: Option<TimeTravel>,
     options: &[(String, String)],
