@@ -66,6 +66,58 @@ impl<'a> Arguments<'a> {
         Err(Error::invalid(message).condition("WRONG_NUM_ARGS"))
     }
 
+    /// Puts named arguments in the places of their `parameters`. One that is left out takes its
+    /// default; `defaults` are those of the last parameters.
+    pub fn arrange(&mut self, parameters: &[&str], defaults: &[Expr]) -> Result<()> {
+        let (function, required) = (self.name, parameters.len().saturating_sub(defaults.len()));
+        let positional = self.all.iter().take_while(|own| own.name.is_none()).count();
+        if positional == self.len() || positional > parameters.len() {
+            self.expect(required..=parameters.len())?;
+        }
+        let mut places = Vec::from_iter(parameters.iter().map(|_| None));
+        for (index, mut argument) in self.all.drain(..).enumerate() {
+            let place = match argument.name.take() {
+                Some(name) => place_of(&name, parameters, function)?,
+                None if index < positional => index,
+                None => {
+                    let message = format!("an argument of {function} follows a named one");
+                    return Err(Error::invalid(message).condition("UNEXPECTED_POSITIONAL_ARGUMENT"));
+                }
+            };
+            if places[place].replace(argument).is_some() {
+                return Err(Error::invalid(format!("{function} got {} twice", parameters[place]))
+                    .condition("DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT"));
+            }
+        }
+        for (index, argument) in places.into_iter().enumerate() {
+            let default = || Some(defaults.get(index.checked_sub(required)?)?.clone().into());
+            self.all.push(argument.or_else(default).ok_or_else(|| {
+                Error::invalid(format!("{function} needs the argument {}", parameters[index]))
+                    .condition("REQUIRED_PARAMETER_NOT_FOUND")
+            })?);
+        }
+        Ok(())
+    }
+
+    /// An argument that is a number. A string or a null becomes a double.
+    pub fn numeric(&self, index: usize) -> Result<Expr> {
+        match self.get(index)? {
+            number if number.data_type.is_numeric() => Ok(number.clone()),
+            _ => self.to(index, &Type::Double).map_err(|_| self.mismatch(index, "a number")),
+        }
+    }
+
+    /// An argument as it is if it has one of `types`, or else cast to the first that it can be.
+    pub fn any_of(&self, index: usize, types: &[Type]) -> Result<Expr> {
+        let expr = self.get(index)?;
+        if types.contains(&expr.data_type) {
+            return Ok(expr.clone());
+        }
+        types.iter().find_map(|own| coerce(expr.clone(), own, self.settings)).ok_or_else(|| {
+            self.mismatch(index, &Vec::from_iter(types.iter().map(Type::to_string)).join(" or "))
+        })
+    }
+
     /// An argument as it is.
     pub fn get(&self, index: usize) -> Result<&Expr> {
         match self.all.get(index) {
@@ -139,4 +191,12 @@ impl<'a> Arguments<'a> {
         Error::invalid(format!("argument {} of {name} must be {wanted}, not {found}", index + 1))
             .condition("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE")
     }
+}
+
+fn place_of(name: &str, parameters: &[&str], function: &str) -> Result<usize> {
+    parameters.iter().position(|own| own.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        Error::invalid(format!("{function} has no parameter {name}"))
+            .condition("UNRECOGNIZED_PARAMETER_NAME")
+            .hint(format!("its parameters are {}", parameters.join(", ")))
+    })
 }

@@ -91,6 +91,17 @@ pub struct Call {
     pub is_volatile: bool,
     /// It gives another value in another run, as `current_date()` does.
     pub reads_clock: bool,
+    pub effort: Effort,
+}
+
+/// Whether a call may be computed for rows whose results are not wanted, to save picking the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// It is quick, and never fails.
+    Total,
+    /// It is quick, and may fail.
+    Cheap,
+    Costly,
 }
 
 impl PartialEq for Call {
@@ -188,6 +199,7 @@ impl Expr {
             position: None,
             is_volatile: false,
             reads_clock: false,
+            effort: Effort::Costly,
         };
         Self { kind: ExprKind::Call(call), data_type }
     }
@@ -212,6 +224,34 @@ impl Expr {
                 false => kernel(&values, rows.len()).map(Datum::Array),
             }
         })
+    }
+
+    pub fn with_effort(mut self, effort: Effort) -> Self {
+        if let ExprKind::Call(call) = &mut self.kind {
+            call.effort = effort;
+        }
+        self
+    }
+
+    /// Marks a call as giving another value each time. Make it with [`Expr::lazy_call`], which
+    /// computes every row even if the arguments are constant.
+    pub fn volatile(mut self) -> Self {
+        if let ExprKind::Call(call) = &mut self.kind {
+            call.is_volatile = true;
+        }
+        self
+    }
+
+    /// Marks a call as giving another value in another run. A literal becomes such a call.
+    pub fn reading_clock(mut self, name: &str) -> Self {
+        if !matches!(self.kind, ExprKind::Call(_)) {
+            let data_type = self.data_type.clone();
+            self = Self::call(name, vec![self], data_type, |only, _| Ok(only[0].values().clone()));
+        }
+        if let ExprKind::Call(call) = &mut self.kind {
+            call.reads_clock = true;
+        }
+        self
     }
 
     /// Gives `position` to the calls in it that have none, for their errors.

@@ -91,6 +91,16 @@ pub trait Aggregate: Send + Sync {
 pub trait Accumulator: Send {
     fn update(&mut self, arguments: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
 
+    /// Makes each row a group that holds its partition's rows up to itself, if that can be done in
+    /// linear time. It is called on an empty accumulator, and returns whether it did so.
+    fn update_running(
+        &mut self,
+        _arguments: &[ArrayRef],
+        _partitions: &[Range<usize>],
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
     fn merge(&mut self, states: &[ArrayRef], groups: &[usize], count: usize) -> Result<()>;
 
     fn state(self: Box<Self>, count: usize) -> Result<Vec<ArrayRef>>;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
+use arrow::buffer::NullBuffer;
 use arrow::compute::take;
 use penstock_core::{Error, Result};
 
@@ -34,6 +35,18 @@ impl Datum {
 
     pub fn value(&self, data_type: &Type, row: usize) -> Value {
         Value::at(self.values(), data_type, self.index(row))
+    }
+
+    /// Which of `len` rows are null.
+    pub fn nulls(&self, len: usize) -> Option<NullBuffer> {
+        let nulls = self.values().logical_nulls().filter(|nulls| nulls.null_count() > 0)?;
+        Some(if self.is_constant() { NullBuffer::new_null(len) } else { nulls })
+    }
+
+    /// With the values that `change` makes, one for each that it has.
+    pub fn map(&self, change: impl FnOnce(&ArrayRef) -> Result<ArrayRef>) -> Result<Self> {
+        let changed = change(self.values())?;
+        Ok(if self.is_constant() { Self::Constant(changed) } else { Self::Array(changed) })
     }
 
     /// With an element for each of `len` rows.

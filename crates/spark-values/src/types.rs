@@ -62,6 +62,8 @@ impl Field {
 
 impl Type {
     pub const MAX_PRECISION: u8 = 38;
+    pub const YEAR_MONTH: Self = Self::YearMonth(IntervalUnit::Year, IntervalUnit::Month);
+    pub const DAY_TIME: Self = Self::DayTime(IntervalUnit::Day, IntervalUnit::Second);
 
     pub fn array(element: Type) -> Self {
         Self::Array(Arc::new(element))
@@ -85,6 +87,14 @@ impl Type {
 
     pub fn is_numeric(&self) -> bool {
         self.is_integral() || self.is_floating() || matches!(self, Self::Decimal(..))
+    }
+
+    pub fn is_datetime(&self) -> bool {
+        matches!(self, Self::Date | Self::Timestamp | Self::TimestampNtz)
+    }
+
+    pub fn is_interval(&self) -> bool {
+        matches!(self, Self::YearMonth(..) | Self::DayTime(..) | Self::CalendarInterval)
     }
 
     pub fn is_nested(&self) -> bool {

@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, ListArray, MapArray, NullArray,
-    PrimitiveArray, StringViewArray, StructArray,
+    Array, ArrayRef, AsArray, BinaryViewArray, BooleanArray, ListArray, NullArray, PrimitiveArray,
+    StringViewArray,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{
-    ArrowPrimitiveType, DataType, Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type,
+    ArrowPrimitiveType, Date32Type, Decimal128Type, DurationMicrosecondType, Float32Type,
     Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, IntervalMonthDayNano,
     IntervalMonthDayNanoType, IntervalYearMonthType, TimestampMicrosecondType,
 };
 use penstock_core::{Error, Result};
 
-use crate::{Field, Type};
+use crate::{Field, Type, nested};
 
 /// It means something only together with its [`Type`].
 #[derive(Clone, Debug, PartialEq)]
@@ -166,12 +166,17 @@ fn build(values: &[&Value], data_type: &Type) -> Result<ArrayRef> {
         Type::String => Arc::new(StringViewArray::from_iter(each().map(Value::as_str))),
         Type::Binary => Arc::new(BinaryViewArray::from_iter(each().map(Value::as_bytes))),
         Type::CalendarInterval => {
-            primitive::<IntervalMonthDayNanoType>(values, data_type, |value| match *value {
+            let too_long = || Error::unsupported("an interval with over 292 years' worth of hours");
+            let native = |value: &Value| match *value {
                 Value::CalendarInterval { months, days, micros } => {
-                    Some(IntervalMonthDayNano::new(months, days, micros.checked_mul(1000)?))
+                    let nanos = micros.checked_mul(1000).ok_or_else(too_long)?;
+                    Ok(Some(IntervalMonthDayNano::new(months, days, nanos)))
                 }
-                _ => None,
-            })
+                _ => Ok(None),
+            };
+            let all: Result<PrimitiveArray<IntervalMonthDayNanoType>> =
+                each().map(native).collect();
+            Arc::new(all?)
         }
         Type::Array(element) => {
             let offsets = OffsetBuffer::from_lengths(each().map(|value| value.items().len()));
@@ -183,12 +188,7 @@ fn build(values: &[&Value], data_type: &Type) -> Result<ArrayRef> {
             let entries = || each().flat_map(Value::entries);
             let keys = Value::array(entries().map(|entry| &entry.0), key)?;
             let values = Value::array(entries().map(|entry| &entry.1), value)?;
-            let field = Type::arrow_entries(key, value);
-            let DataType::Struct(parts) = field.data_type() else {
-                return Err(Error::internal("a map's entries are no struct"));
-            };
-            let entries = StructArray::try_new(parts.clone(), vec![keys, values], None)?;
-            Arc::new(MapArray::try_new(field, offsets, entries, Some(nulls()), false)?)
+            nested::maps((key, value), offsets, [keys, values], Some(nulls()))?
         }
         Type::Struct(fields) => {
             let part = |(index, field): (usize, &Field)| {
@@ -196,8 +196,7 @@ fn build(values: &[&Value], data_type: &Type) -> Result<ArrayRef> {
                 Value::array(parts, &field.data_type)
             };
             let parts = fields.iter().enumerate().map(part).collect::<Result<_>>()?;
-            let fields = fields.iter().map(Field::arrow).collect();
-            Arc::new(StructArray::try_new_with_length(fields, parts, Some(nulls()), values.len())?)
+            nested::structs(fields, parts, Some(nulls()), values.len())?
         }
     })
 }
