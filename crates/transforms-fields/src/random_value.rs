@@ -2,6 +2,7 @@ use arrow::array::ArrayRef;
 use penstock_core::{Batch, Output, Result, Stateful, Task};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::{ColumnBuilder, Field, Value, ValueType};
+use penstock_masks::JavaRandom;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -74,7 +75,7 @@ impl RandomKind {
         match self {
             Self::None => Value::Null,
             Self::Number => Value::Number(random.next_double()),
-            Self::Integer => Value::Integer(random.next(32)),
+            Self::Integer => Value::Integer(random.next_bits(32)),
             Self::String => Value::String(base32(random.next_long().unsigned_abs())),
             Self::Uuid => Value::String(
                 uuid::Builder::from_random_bytes(rand::random()).as_uuid().to_string(),
@@ -133,32 +134,6 @@ struct Seeded {
 impl Stateful for Seeded {
     fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         out.emit(batch.append(self.draws.columns(batch.len(), &mut self.random)?))
-    }
-}
-
-/// The linear congruential generator that `java.util.Random` specifies.
-struct JavaRandom(u64);
-
-impl JavaRandom {
-    const MULTIPLIER: u64 = 0x5_DEEC_E66D;
-    const STATE_BITS: u32 = 48;
-
-    fn new(seed: i64) -> Self {
-        Self(seed as u64 ^ Self::MULTIPLIER)
-    }
-
-    /// With 32 bits the result has a sign.
-    fn next(&mut self, bits: u32) -> i64 {
-        self.0 = self.0.wrapping_mul(Self::MULTIPLIER).wrapping_add(11) % (1 << Self::STATE_BITS);
-        ((self.0 >> (Self::STATE_BITS - bits)) as i32).into()
-    }
-
-    fn next_long(&mut self) -> i64 {
-        (self.next(32) << 32).wrapping_add(self.next(32))
-    }
-
-    fn next_double(&mut self) -> f64 {
-        ((self.next(26) << 27) + self.next(27)) as f64 / (1_u64 << 53) as f64
     }
 }
 
