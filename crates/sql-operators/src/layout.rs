@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, BooleanArray};
+use arrow::array::{ArrayRef, BooleanArray};
 use penstock_core::{Batch, Error, Result};
 use penstock_spark_values::{Column, ColumnId, Expr, Rows};
 
@@ -26,15 +26,19 @@ impl Layout {
         batch: &Batch,
     ) -> Result<Vec<ArrayRef>> {
         let rows = self.rows(batch);
-        let array =
-            |expr: &Expr| expr.array(&rows).map_err(|error| self.locate(error, expr, batch));
+        let array = |expr: &Expr| {
+            let fails = |rows: &Rows| expr.evaluate(rows).err();
+            expr.array(&rows).map_err(|error| self.locate(error, expr, batch, &fails))
+        };
         exprs.into_iter().map(array).collect()
     }
 
-    pub fn test(&self, condition: &Expr, batch: &Batch) -> Result<BooleanArray> {
-        let passes = self.arrays([condition], batch)?;
-        let passes = passes.first().and_then(|only| only.as_boolean_opt());
-        passes.cloned().ok_or_else(|| Error::internal("a condition is not a boolean"))
+    pub fn filter(&self, condition: &Expr, batch: &Batch) -> Result<Batch> {
+        let fails = |rows: &Rows| condition.holds(rows).err();
+        match condition.holds(&self.rows(batch)) {
+            Ok(kept) => batch.filter(&BooleanArray::new(kept, None)),
+            Err(error) => Err(self.locate(error, condition, batch, &fails)),
+        }
     }
 
     fn rows(&self, batch: &Batch) -> Rows {
@@ -42,21 +46,25 @@ impl Layout {
     }
 
     /// If the rows come from a file, finds the first on which `expr` fails, and names its line.
-    fn locate(&self, mut error: Error, expr: &Expr, batch: &Batch) -> Error {
+    fn locate(
+        &self,
+        error: Error,
+        expr: &Expr,
+        batch: &Batch,
+        fails: &dyn Fn(&Rows) -> Option<Error>,
+    ) -> Error {
         if batch.position(0).is_none() || expr.is_volatile() {
             return error;
         }
+        let fails = |start: usize, end: usize| fails(&self.rows(&batch.slice(start, end - start)));
         let (mut start, mut end) = (0, batch.len());
         while end - start > 1 {
             let middle = start.midpoint(end);
-            match expr.evaluate(&self.rows(&batch.slice(start, middle - start))) {
-                Ok(_) => start = middle,
-                Err(_) => end = middle,
+            match fails(start, middle) {
+                None => start = middle,
+                Some(_) => end = middle,
             }
         }
-        if let Err(own) = expr.evaluate(&self.rows(&batch.slice(start, 1))) {
-            error = own.in_data(batch.position(start));
-        }
-        error
+        fails(start, end).map_or(error, |own| own.in_data(batch.position(start)))
     }
 }

@@ -38,7 +38,8 @@ impl Lowering<'_> {
                 Ok(self.add("values", Task::source(values), &[]))
             }
             Plan::Filter { input, condition } => {
-                self.chain(input, &demand.uncounted(), "filter", [filter(layout(input), condition)])
+                let task = filter(layout(input), condition.clone());
+                self.chain(input, &demand.uncounted(), "filter", [task])
             }
             Plan::Project { input, columns } => {
                 let exprs = Vec::from_iter(columns.iter().map(|(_, expr)| expr.clone()));

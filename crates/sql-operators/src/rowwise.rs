@@ -8,30 +8,8 @@ use penstock_spark_values::Expr;
 use crate::demand::{Demand, PIECE_ROWS};
 use crate::layout::Layout;
 
-/// Each conjunct sees only the rows that those before it pass, as a null decides a filter too.
-pub fn filter(input: Layout, condition: &Expr) -> Task {
-    let conjuncts = Conjuncts::new(input, condition.clone().conjuncts());
-    Task::map(move |batch, out| out.emit(conjuncts.filter(batch)?))
-}
-
-pub struct Conjuncts {
-    layout: Layout,
-    /// Neighbours that cannot fail are one step, which saves copying the rows in between.
-    steps: Vec<Expr>,
-}
-
-impl Conjuncts {
-    pub fn new(layout: Layout, conjuncts: Vec<Expr>) -> Self {
-        let steps = conjuncts.chunk_by(|_, next| !penstock_sql_plan::can_fail(next));
-        Self { layout, steps: steps.map(|step| Expr::all(step.to_vec())).collect() }
-    }
-
-    pub fn filter(&self, batch: Batch) -> Result<Batch> {
-        self.steps.iter().try_fold(batch, |rows, step| match rows.is_empty() {
-            true => Ok(rows),
-            false => rows.filter(&self.layout.test(step, &rows)?),
-        })
-    }
+pub fn filter(input: Layout, condition: Expr) -> Task {
+    Task::map(move |batch, out| out.emit(input.filter(&condition, &batch)?))
 }
 
 pub fn project(input: Layout, exprs: Vec<Expr>) -> Task {

@@ -16,7 +16,7 @@ impl Plan {
     }
 
     /// Its estimated rows, given those of each of its inputs.
-    pub fn estimate_from(&self, inputs: &[f64]) -> f64 {
+    fn estimate_from(&self, inputs: &[f64]) -> f64 {
         let first = inputs.first().copied().unwrap_or(0.0);
         let rows = match self {
             Self::Scan(scan) => scan.table.estimated_rows() as f64,

@@ -2,7 +2,6 @@
 
 mod estimate;
 mod explain;
-mod failing;
 mod join_key;
 mod memory_table;
 mod optimise;
@@ -12,7 +11,6 @@ mod table;
 mod traverse;
 
 pub use explain::explain;
-pub use failing::can_fail;
 pub use join_key::JoinKey;
 pub use memory_table::MemoryTable;
 pub use optimise::{optimise, optimise_all};

@@ -87,6 +87,7 @@ pub enum Plan {
         columns: Vec<Column>,
     },
     /// A plan that runs once, however many nodes hold it. `columns` rename its own, by position.
+    /// It reads no column of an enclosing query.
     Shared {
         plan: Arc<Plan>,
         columns: Vec<Column>,
@@ -325,6 +326,15 @@ impl Plan {
             true => self,
             false => self.project(columns.iter().map(|own| (own.clone(), own.expr())).collect()),
         }
+    }
+
+    /// Gives its columns, and then `more`.
+    pub fn with_columns(self, more: Vec<(Column, Expr)>) -> Self {
+        if more.is_empty() {
+            return self;
+        }
+        let kept = self.columns().into_iter().map(|own| (own.clone(), own.expr()));
+        self.project(kept.chain(more).collect())
     }
 
     /// No rows.

@@ -127,7 +127,7 @@ impl Plan {
 
     /// See [`transform_all`].
     pub fn transform(self, map: &mut dyn FnMut(Plan) -> Result<Plan>) -> Result<Plan> {
-        Transformer { map, done: HashMap::new() }.transform(self)
+        transform(self, &mut Rewritten::default(), map)
     }
 }
 
@@ -149,31 +149,36 @@ pub fn transform_all(
     roots: Vec<Plan>,
     map: &mut dyn FnMut(Plan) -> Result<Plan>,
 ) -> Result<Vec<Plan>> {
-    let mut transformer = Transformer { map, done: HashMap::new() };
-    roots.into_iter().map(|root| transformer.transform(root)).collect()
+    let mut done = Rewritten::default();
+    roots.into_iter().map(|root| transform(root, &mut done, map)).collect()
 }
 
-struct Transformer<'a> {
-    map: &'a mut dyn FnMut(Plan) -> Result<Plan>,
-    /// Each shared plan and its replacement. Holding the first keeps its address from being reused.
-    done: HashMap<*const Plan, (Arc<Plan>, Arc<Plan>)>,
+fn transform(
+    node: Plan,
+    done: &mut Rewritten,
+    map: &mut dyn FnMut(Plan) -> Result<Plan>,
+) -> Result<Plan> {
+    let node = done.descend(node, &mut |input, done| transform(input, done, map))?;
+    map(node)
 }
 
-impl Transformer<'_> {
-    fn transform(&mut self, mut node: Plan) -> Result<Plan> {
+/// Each shared plan and its replacement. Holding the first keeps its address from being reused.
+#[derive(Default)]
+pub struct Rewritten(HashMap<*const Plan, (Arc<Plan>, Arc<Plan>)>);
+
+impl Rewritten {
+    /// Replaces the inputs of `node`, and a shared one only the first time that it is met.
+    pub fn descend(
+        &mut self,
+        mut node: Plan,
+        rewrite: &mut dyn FnMut(Plan, &mut Self) -> Result<Plan>,
+    ) -> Result<Plan> {
         if let Plan::Shared { plan, .. } = &mut node {
-            *plan = self.shared(plan)?;
+            let address = Arc::as_ptr(plan);
+            let known = self.0.get(&address).map(|(_, new)| Ok(new.clone()));
+            let new = known.unwrap_or_else(|| rewrite(Plan::clone(plan), self).map(Arc::new))?;
+            self.0.insert(address, (std::mem::replace(plan, new.clone()), new));
         }
-        let node = node.map_inputs(|input| self.transform(input))?;
-        (self.map)(node)
-    }
-
-    fn shared(&mut self, plan: &Arc<Plan>) -> Result<Arc<Plan>> {
-        if let Some((_, known)) = self.done.get(&Arc::as_ptr(plan)) {
-            return Ok(known.clone());
-        }
-        let rewritten = Arc::new(self.transform(Plan::clone(plan))?);
-        self.done.insert(Arc::as_ptr(plan), (plan.clone(), rewritten.clone()));
-        Ok(rewritten)
+        node.map_inputs(|input| rewrite(input, self))
     }
 }

@@ -151,13 +151,13 @@ impl Probe {
     /// The pairs for which the residual condition holds.
     fn passing(&self, pairs: Pairs) -> Result<Pairs> {
         let shape = &self.table.shape;
-        let Some(residual) = &shape.residual else { return Ok(pairs) };
+        let Some((layout, residual)) = &shape.residual else { return Ok(pairs) };
         let (rows, others) = (UInt32Array::from(pairs.0), UInt32Array::from(pairs.1));
         let tested = self.rows.project(&shape.probe.tested).take(&rows)?;
         let tested = tested.append(self.table.take(&shape.build.tested, &others)?);
         let width = tested.columns().len();
-        let passed =
-            residual.filter(tested.append([Arc::new(rows) as ArrayRef, Arc::new(others)]))?;
+        let passed = layout
+            .filter(residual, &tested.append([Arc::new(rows) as ArrayRef, Arc::new(others)]))?;
         let indices = |column| passed.column(column).as_primitive::<UInt32Type>().values().to_vec();
         Ok(Pairs(indices(width), indices(width + 1)))
     }

@@ -8,7 +8,6 @@ use penstock_spark_values::{Column, ColumnId, Expr, comparable};
 use penstock_sql_plan::{JoinKey, JoinKind};
 
 use crate::layout::Layout;
-use crate::rowwise::Conjuncts;
 
 /// What a probe row gives.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +42,7 @@ pub struct Shape {
     /// For each key, whether a null equals a null.
     pub null_safe: Vec<bool>,
     /// Reads the tested columns of the probe side, and then those of the build side.
-    pub residual: Option<Conjuncts>,
+    pub residual: Option<(Layout, Expr)>,
     /// What its batches hold.
     pub columns: Vec<Column>,
 }
@@ -89,7 +88,7 @@ impl Shape {
             gives,
             keeps_build,
             null_safe: keys.iter().map(|key| key.is_null_safe).collect(),
-            residual: (!residual.is_empty()).then(|| Conjuncts::new(layout, residual)),
+            residual: (!residual.is_empty()).then(|| (layout, Expr::all(residual))),
             columns: columns.cloned().collect(),
             probe,
             build,

@@ -1,8 +1,23 @@
 //! Rewrites plans into ones that give the same rows sooner.
+//!
+//! Conditions move down as far as Spark moves them, because queries rely on that to keep rows from
+//! expressions that would fail on them. Each rewrite of a node keeps its columns and their order.
+
+mod decorrelate;
+mod exprs;
+mod join_order;
+mod membership;
+mod normalise;
+mod prune;
+mod pushdown;
+mod readers;
+mod simplify;
+mod tidy;
 
 use penstock_core::{Error, Result};
 
-use crate::Plan;
+use crate::traverse::Rewritten;
+use crate::{Plan, on_deep_stack, transform_all};
 
 /// The result has the same columns, and no join in it reads across its sides.
 pub fn optimise(plan: Plan) -> Result<Plan> {
@@ -11,5 +26,27 @@ pub fn optimise(plan: Plan) -> Result<Plan> {
 
 /// For plans that run in one dataflow: what they share is still shared afterwards.
 pub fn optimise_all(roots: Vec<Plan>) -> Result<Vec<Plan>> {
-    Ok(roots)
+    on_deep_stack(|| {
+        let wanted = Vec::from_iter(roots.iter().map(Plan::columns));
+        let roots = normalise::normalise(roots)?;
+        let roots = transform_all(roots, &mut |node| Ok(tidy::tidy(node)))?;
+        // First, so that a subquery meets the outer rows only once those are joined and filtered.
+        let roots = pushdown::push_conditions(roots)?;
+        let roots = rewrite_all(roots, decorrelate::decorrelate)?;
+        let roots = pushdown::push_conditions(roots)?;
+        let roots = rewrite_all(roots, join_order::order_joins)?;
+        let roots = transform_all(roots, &mut |node| Ok(membership::expand_in(node)))?;
+        let roots = prune::prune_columns(roots)?;
+        let named =
+            roots.into_iter().zip(wanted).map(|(root, wanted)| exprs::renamed(root, wanted));
+        transform_all(named.collect(), &mut |node| Ok(tidy::inform_scan(tidy::tidy(node))))
+    })
+}
+
+fn rewrite_all(
+    roots: Vec<Plan>,
+    rewrite: fn(Plan, &mut Rewritten) -> Result<Plan>,
+) -> Result<Vec<Plan>> {
+    let mut done = Rewritten::default();
+    roots.into_iter().map(|root| rewrite(root, &mut done)).collect()
 }
