@@ -110,7 +110,7 @@ fn parse_level(text: &str) -> Result<LogLevel, String> {
     LogLevel::parse(text).ok_or_else(|| "that is no log level".to_owned())
 }
 
-fn parse_memory(text: &str) -> Result<usize, String> {
+pub fn parse_memory(text: &str) -> Result<usize, String> {
     Some(parse_bytes(text)?)
         .filter(|&size| size >= 1 << 20)
         .ok_or_else(|| "write at least 1MB".into())

@@ -1,0 +1,285 @@
+//! A project's statements, gathered into datasets and their flows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use penstock_core::{Error, Position, Result, closest};
+use penstock_sql_syntax::ast::{
+    CreateDataset, CreateFlow, CreateView, FlowBody, Name, Statement, StatementKind,
+    TableDefinition,
+};
+use penstock_sql_syntax::parse_script;
+use penstock_warehouse::{DEFAULT_DATABASE, check_catalog, database_of};
+
+use crate::dataset::{RESET_ALLOWED, Scope};
+use crate::spec::SourceFile;
+use crate::{Dataset, DatasetName, Flow, Kind, Spec};
+
+const NOT_REGISTERED: &str = "PIPELINE_SQL_GRAPH_ELEMENT_REGISTRATION_ERROR";
+
+pub struct Project {
+    pub spec: Spec,
+    /// In the order of their statements.
+    pub datasets: Vec<Dataset>,
+    /// What is wrong with the files and their statements, and warnings.
+    pub problems: Vec<Error>,
+    pub(crate) sources: Vec<SourceFile>,
+    /// Whether every file and statement was understood, so that no dataset is missing.
+    pub(crate) is_whole: bool,
+    by_name: BTreeMap<DatasetName, usize>,
+}
+
+/// A flow whose table may be declared later.
+struct Pending {
+    target: Name,
+    flow: Flow,
+}
+
+impl Project {
+    /// Fails only if the spec cannot be used. All else is among the problems.
+    pub fn open(spec: &Path) -> Result<Arc<Self>> {
+        let spec = Spec::read(spec)?;
+        let sources = spec.sources();
+        Self::new(spec, sources).map(Arc::new)
+    }
+
+    pub(crate) fn new(spec: Spec, sources: Vec<Result<SourceFile>>) -> Result<Self> {
+        let start = Scope { database: spec.database.clone(), values: spec.configuration.clone() };
+        start.settings(0).map_err(|error| error.at(spec.position()))?;
+        let (datasets, problems, by_name) = Default::default();
+        let mut project =
+            Self { spec, datasets, problems, sources: Vec::new(), is_whole: true, by_name };
+        let mut pending = Vec::new();
+        for source in sources {
+            let Some(source) = project.note(source) else { continue };
+            let mut scope = start.clone();
+            for statement in parse_script(&source.text, &source.name, Some(&start.values)) {
+                let added = statement.and_then(|statement| {
+                    let position = statement.position.clone();
+                    project.add(statement, &mut scope, &mut pending).map_err(|own| own.at(position))
+                });
+                project.note(added);
+            }
+            project.sources.push(source);
+        }
+        project.is_whole = project.problems.iter().all(Error::is_warning);
+        project.attach(pending);
+        if project.is_whole {
+            project.check_complete();
+        }
+        Ok(project)
+    }
+
+    fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        outcome.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    /// The dataset that `parts` name while `database` is the current one. `LIVE.name` is the
+    /// project's own `name`.
+    pub(crate) fn find(
+        &self,
+        parts: &[String],
+        database: &str,
+        sees_temporary: bool,
+    ) -> Option<usize> {
+        let index = |name: DatasetName| self.by_name.get(&name).copied();
+        let stored = || index(DatasetName::qualified(parts, database).ok()?);
+        match parts {
+            [name] if sees_temporary => index(DatasetName::temporary(name)).or_else(stored),
+            [live, name] if live.eq_ignore_ascii_case("live") => stored()
+                .or_else(|| self.find(std::slice::from_ref(name), database, sees_temporary))
+                .or_else(|| self.find(std::slice::from_ref(name), &self.spec.database, false)),
+            _ => stored(),
+        }
+    }
+
+    /// The index of a dataset that the user names, as on the command line.
+    pub fn index_of(&self, name: &str) -> Result<usize> {
+        let parts = Vec::from_iter(name.split('.').map(|own| own.trim().trim_matches('`').into()));
+        self.find(&parts, &self.spec.database, true).ok_or_else(|| self.unknown(name))
+    }
+
+    fn unknown(&self, name: &str) -> Error {
+        let error = Error::invalid(format!("the project has no dataset {name}"));
+        let error = error.condition("TABLE_OR_VIEW_NOT_FOUND");
+        match closest(name, self.datasets.iter().map(|own| own.label.as_str())) {
+            Some(meant) => error.hint(format!("did you mean {meant}?")),
+            None => error.hint("`penstock explain` lists the datasets"),
+        }
+    }
+
+    fn add(
+        &mut self,
+        statement: Statement,
+        scope: &mut Scope,
+        pending: &mut Vec<Pending>,
+    ) -> Result<()> {
+        let Statement { kind, text, position } = statement;
+        let flow = |name: &Name, body, is_once| Flow {
+            name: name.last().to_lowercase(),
+            body,
+            is_once,
+            position: position.clone(),
+            text: text.clone(),
+            scope: scope.clone(),
+        };
+        match kind {
+            StatementKind::CreateDataset(own) => {
+                let CreateDataset { name, is_streaming, is_private, definition, body, .. } = *own;
+                let kind = if is_streaming { Kind::StreamingTable } else { Kind::MaterializedView };
+                let flow = body.map(|body| flow(&name, body, false));
+                let name = DatasetName::qualified(&name.parts, &scope.database)?;
+                self.declare(name, kind, is_private, definition, flow, position);
+            }
+            StatementKind::CreateView(own) => {
+                let CreateView { name, is_temporary, definition, query, .. } = *own;
+                let query = query.ok_or_else(|| not_registered("a view with USING"))?;
+                let flow = flow(&name, FlowBody::Query(Box::new(query)), false);
+                let (kind, name) = match (is_temporary, &name.parts[..]) {
+                    (false, parts) => (Kind::View, DatasetName::qualified(parts, &scope.database)?),
+                    (true, [only]) => (Kind::TemporaryView, DatasetName::temporary(only)),
+                    (true, _) => return Err(one_part(&name, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS")),
+                };
+                self.declare(name, kind, false, definition, Some(flow), position);
+            }
+            StatementKind::CreateFlow(own) => {
+                let CreateFlow { name, target, is_once, body, .. } = *own;
+                if let Some(name) = name.as_ref().filter(|name| name.parts.len() > 1) {
+                    return Err(one_part(name, "MULTIPART_FLOW_NAME_NOT_SUPPORTED"));
+                }
+                let flow = flow(name.as_ref().unwrap_or(&target), body, is_once);
+                pending.push(Pending { target, flow });
+            }
+            StatementKind::Set { key: Some(key), value: Some(value) } => {
+                scope.settings(0)?.set(&key, &value)?;
+                scope.values.insert(key, value);
+            }
+            StatementKind::Use { name, .. } => scope.database = database_of(&name)?,
+            StatementKind::SetCatalog(name) => {
+                check_catalog(&name.parts.join("."))?;
+                scope.database = DEFAULT_DATABASE.into();
+            }
+            _ => {
+                let words = Vec::from_iter(text.split_whitespace().take(2)).join(" ");
+                return Err(not_registered(&format!("{words} ...")));
+            }
+        }
+        Ok(())
+    }
+
+    fn declare(
+        &mut self,
+        name: DatasetName,
+        kind: Kind,
+        is_private: bool,
+        definition: TableDefinition,
+        flow: Option<Flow>,
+        position: Position,
+    ) {
+        let label = match &name {
+            DatasetName::Stored(own) if own.database() == self.spec.database => own.table().into(),
+            _ => name.to_string(),
+        };
+        let flows = Vec::from_iter(flow);
+        let dataset = Dataset { name, label, kind, is_private, definition, position, flows };
+        self.problems.extend(unusable_clauses(&dataset).into_iter().map(|own| dataset.blame(own)));
+        if let Some(first) = self.by_name.get(&dataset.name).map(|&index| &self.datasets[index]) {
+            let error = Error::invalid(format!("it is already declared at {}", first.position));
+            let error = error.condition("PIPELINE_DUPLICATE_IDENTIFIERS.OUTPUT").hint("rename one");
+            return self.problems.push(dataset.blame(error));
+        }
+        self.by_name.insert(dataset.name.clone(), self.datasets.len());
+        self.datasets.push(dataset);
+    }
+
+    fn attach(&mut self, pending: Vec<Pending>) {
+        let own_flows = self.datasets.iter().filter(|dataset| !dataset.flows.is_empty());
+        let mut taken = BTreeSet::from_iter(own_flows.map(|dataset| dataset.name.to_string()));
+        for Pending { target, flow } in pending {
+            let database = &flow.scope.database;
+            let Some(index) = self.find(&target.parts, database, true) else {
+                let error = self.unknown(&target.to_string()).at(target.position.clone());
+                let hint = format!("declare it with CREATE STREAMING TABLE {target}");
+                self.problems.extend(self.is_whole.then(|| flow.blame(error.hint(hint))));
+                continue;
+            };
+            let table = &mut self.datasets[index];
+            let name = match table.name.parts().last() == Some(&flow.name) {
+                true => table.name.to_string(),
+                false => format!("{database}.{}", flow.name),
+            };
+            let is_new =
+                taken.insert(name) && table.flows.iter().all(|other| other.name != flow.name);
+            let has_changes = |own: &Flow| matches!(own.body, FlowBody::Cdc(_));
+            let (message, condition) = if !is_new {
+                ("another flow has this name".into(), "PIPELINE_DUPLICATE_IDENTIFIERS.FLOW")
+            } else if table.kind != Kind::StreamingTable {
+                let message = format!("{target} is a {}, which has only its own query", table.kind);
+                (message, "MATERIALIZED_VIEW_WITH_MULTIPLE_QUERIES")
+            } else if table.flows.first().is_some_and(|own| has_changes(own) || has_changes(&flow))
+            {
+                let message = format!("AUTO CDC must be the only flow into {target}");
+                (message, "AUTOCDC_MULTIPLE_FLOWS_TO_TARGET")
+            } else {
+                table.flows.push(flow);
+                continue;
+            };
+            self.problems.push(flow.blame(Error::invalid(message).condition(condition)));
+        }
+    }
+
+    fn check_complete(&mut self) {
+        for dataset in self.datasets.iter().filter(|dataset| dataset.flows.is_empty()) {
+            let error = Error::invalid("no flow writes to this table")
+                .condition("PIPELINE_DATASET_WITHOUT_FLOW")
+                .hint("give it a query with AS, or a flow with CREATE FLOW");
+            self.problems.push(dataset.blame(error));
+        }
+        if self.datasets.iter().all(|dataset| dataset.kind == Kind::TemporaryView) {
+            let error = Error::invalid("the project declares no table and no lasting view")
+                .condition("RUN_EMPTY_PIPELINE")
+                .hint("list its .sql files under libraries in the spec");
+            self.problems.push(error.at(self.spec.position()));
+        }
+    }
+}
+
+fn not_registered(what: &str) -> Error {
+    Error::invalid(format!("a pipeline cannot hold {what}")).condition(NOT_REGISTERED).hint(
+        "it declares materialized views, streaming tables, flows and views; \
+         run other statements with `penstock sql`",
+    )
+}
+
+fn one_part(name: &Name, condition: &str) -> Error {
+    Error::invalid(format!("{name} must be a name of one part")).condition(condition)
+}
+
+fn unusable_clauses(dataset: &Dataset) -> Vec<Error> {
+    let own = &dataset.definition;
+    let refuse = |what: &str| {
+        Error::unsupported(format!("{what} is not implemented for a {}", dataset.kind))
+            .condition(NOT_REGISTERED)
+    };
+    let unsupported = own.unsupported.iter().map(|(what, at)| refuse(what).at(at.clone()));
+    let clauses = [
+        ("LOCATION", own.location.is_some()),
+        ("OPTIONS", !own.options.is_empty()),
+        ("an expectation", !dataset.kind.is_table() && !own.expectations.is_empty()),
+        ("CHAR or VARCHAR", own.columns.iter().any(|column| column.length.is_some())),
+    ];
+    let clauses = clauses.into_iter().filter(|clause| clause.1).map(|(what, _)| refuse(what));
+    let mut problems = Vec::from_iter(unsupported.chain(clauses));
+    if !own.cluster_by.is_empty() && !own.partitioned_by.is_empty() {
+        let error = Error::invalid("a table cannot have both CLUSTER BY and PARTITIONED BY");
+        problems.push(error.condition("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED"));
+    }
+    for (key, value) in &own.properties {
+        if key.eq_ignore_ascii_case(RESET_ALLOWED) && value.to_lowercase().parse::<bool>().is_err()
+        {
+            problems.push(Error::invalid(format!("{key} must be true or false")));
+        }
+    }
+    problems
+}

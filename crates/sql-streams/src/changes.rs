@@ -1,0 +1,219 @@
+//! AUTO CDC: a table that follows a stream of changes, in whatever order they arrive.
+//!
+//! Type 1 keeps the latest sequence value of each key, also of a deleted one. Type 2 keeps every
+//! change, as a late one can split any version. Only the rows of keys that changed are made anew.
+
+use penstock_core::{Error, Result};
+use penstock_spark_values::{
+    Arguments, Binder, CastMode, Column, Comparison, Expr, Field, Type, cast, operators,
+};
+use penstock_sql_plan::{Frame, FrameBound, JoinKind, Plan, SortKey, Windowed, WindowedFunction};
+
+use crate::Step;
+use crate::parts::{by_name, fresh, holds, named, renamed, require, same, union, with_columns};
+use crate::step::{Slot, describe};
+
+const START: &str = "__START_AT";
+const END: &str = "__END_AT";
+const SEQUENCE: &str = "__penstock_sequence";
+const IS_UPSERT: &str = "__penstock_is_upsert";
+
+/// All is in terms of the columns of the stream of changes.
+#[derive(Clone)]
+pub struct Changes {
+    /// Those that the table gets, with the keys among them.
+    pub columns: Vec<Column>,
+    pub keys: Vec<Column>,
+    pub sequence: Expr,
+    pub is_delete: Expr,
+    /// For type 2: the columns in which a difference starts a new version.
+    pub tracked: Option<Vec<Column>>,
+}
+
+impl Changes {
+    pub fn fields(&self) -> Vec<Field> {
+        let bounds = [START, END].map(|name| Field::new(name, self.sequence.data_type.clone()));
+        let bounds = bounds.into_iter().filter(|_| self.tracked.is_some());
+        self.columns.iter().map(Column::field).chain(bounds).collect()
+    }
+}
+
+/// Changes, with the columns of the table.
+#[derive(Clone)]
+struct Events {
+    rows: Plan,
+    keys: Vec<Column>,
+    sequence: Column,
+    is_upsert: Column,
+}
+
+impl Events {
+    /// The rows of `plan` whose key has a change or, with an anti join, has none.
+    fn touching(&self, plan: Plan, kind: JoinKind) -> Plan {
+        let (own, changed) = (alike(&plan.columns(), &self.keys), fresh(&self.keys));
+        let keys = renamed(self.rows.clone().select(&self.keys), &changed);
+        plan.join(keys, kind, same(&own, &changed))
+    }
+
+    /// `rows`, with each function over the changes of a key so far. At one sequence value, an
+    /// upsert counts as later than a delete, and otherwise the one that arrived later does.
+    fn in_order<const N: usize>(
+        &self,
+        rows: Plan,
+        functions: [WindowedFunction; N],
+    ) -> (Plan, [Expr; N]) {
+        let functions = functions.map(|function| {
+            let data_type = match &function {
+                WindowedFunction::Aggregate(measure) => measure.call.data_type.clone(),
+                WindowedFunction::Window(call) => call.data_type.clone(),
+            };
+            let frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Rows(0) };
+            (Column::new("neighbour", data_type), Windowed { function, frame })
+        });
+        let values = functions.each_ref().map(|(column, _)| column.expr());
+        let ascending =
+            |own: &Column| SortKey { expr: own.expr(), descending: false, nulls_first: true };
+        let plan = Plan::Window {
+            input: Box::new(rows),
+            partition: self.keys.iter().map(Column::expr).collect(),
+            order: vec![ascending(&self.sequence), ascending(&self.is_upsert)],
+            functions: functions.into(),
+        };
+        (plan, values)
+    }
+}
+
+impl Step<'_> {
+    /// Keeps `rows` back for the next batch if `waits`. Otherwise gives them, after those that waited.
+    pub fn gather(&mut self, rows: Plan, waits: bool) -> Result<Plan> {
+        let (slot, columns) = (self.slot("waiting".into(), "changes".into())?, rows.columns());
+        let (all, none) = (union(slot.recall(&columns), rows), Plan::empty(columns));
+        let (kept, given) = if waits { (all, none) } else { (none, all) };
+        self.replace_state(&slot, kept);
+        Ok(given)
+    }
+
+    /// All rows of the table after the changes in `rows`. `table` has its rows so far.
+    pub fn apply_changes(&mut self, rows: Plan, changes: &Changes, table: Plan) -> Result<Plan> {
+        let history = changes.tracked.is_some();
+        let signature = format!(
+            "changes of type {} with the keys ({}) and a sequence of {}",
+            if history { 2 } else { 1 },
+            describe(&changes.keys),
+            changes.sequence.data_type
+        );
+        let slot = self.slot("changes".into(), signature)?;
+        let columns = table.columns();
+        let mut values = fresh(&columns);
+        values.retain(|column| !history || ![START, END].contains(&&*column.name));
+        let events = self.events(rows, changes, values);
+        match &changes.tracked {
+            None => self.keep_latest(&events, &slot, table),
+            Some(tracked) => {
+                let versions = by_name(self.versions(&events, &slot, tracked)?, &fresh(&columns));
+                Ok(union(events.touching(table, JoinKind::Anti), versions))
+            }
+        }
+    }
+
+    fn events(&self, mut rows: Plan, changes: &Changes, mut columns: Vec<Column>) -> Events {
+        let keys = changes.keys.iter().map(|key| (key.expr(), "NULL_KEY", "a null key"));
+        let sequence = (changes.sequence.clone(), "NULL_SEQUENCE", "a null sequence value");
+        for (value, condition, fault) in std::iter::once(sequence).chain(keys) {
+            let (is_set, shown) = (value.is_null().negated(), changes.keys.clone());
+            rows = require(rows, is_set, shown, self.settings, move |keys| {
+                Error::bad_value(format!("a change has {fault}: {keys}"))
+                    .condition(&format!("AUTOCDC_MICROBATCH_VALIDATION.{condition}"))
+                    .hint("leave such rows out in a temporary view, and let the flow read that")
+            });
+        }
+        let sequence = Column::new(SEQUENCE, changes.sequence.data_type.clone());
+        let is_upsert = Column::new(IS_UPSERT, Type::Boolean);
+        let marks = [
+            (sequence.clone(), changes.sequence.clone()),
+            (is_upsert.clone(), holds(changes.is_delete.clone()).negated()),
+        ];
+        let own = [sequence.clone(), is_upsert.clone()];
+        let rows = with_columns(rows, marks).select(&[&changes.columns[..], &own].concat());
+        columns.extend(own);
+        let keys = alike(&columns, &changes.keys);
+        Events { rows: by_name(rows, &columns).share(), keys, sequence, is_upsert }
+    }
+
+    fn keep_latest(&mut self, events: &Events, slot: &Slot<'_>, table: Plan) -> Result<Plan> {
+        let Events { keys, sequence, is_upsert, .. } = events;
+        let kept = [&keys[..], &[sequence.clone(), is_upsert.clone()]].concat();
+        let is_new = Column::new("__penstock_is_new", Type::Boolean);
+        let new = with_columns(events.rows.clone(), [(is_new.clone(), Expr::boolean(true))]);
+        let old = events.touching(slot.recall(&fresh(&kept)), JoinKind::Semi);
+        let all = union(by_name(old, &new.columns()), new);
+        let (all, [next]) = events.in_order(all, [self.neighbour("lead", is_upsert.expr())?]);
+        let winners = all.filter(Expr::all([next.is_null(), is_new.expr()])).share();
+        let winners = Events { rows: winners, ..events.clone() };
+        let others = winners.touching(slot.recall(&fresh(&kept)), JoinKind::Anti);
+        self.replace_state(slot, union(others, winners.rows.clone().select(&kept)));
+        let upserts =
+            by_name(winners.rows.clone().filter(is_upsert.expr()), &fresh(&table.columns()));
+        Ok(union(winners.touching(table, JoinKind::Anti), upserts))
+    }
+
+    /// Every version of the keys that have changes.
+    fn versions(&mut self, events: &Events, slot: &Slot<'_>, tracked: &[Column]) -> Result<Plan> {
+        let (columns, sequence) = (events.rows.columns(), events.sequence.expr());
+        let old = || by_name(slot.stored().unwrap_or(Plan::empty(Vec::new())), &fresh(&columns));
+        let fields = Vec::from_iter(columns.iter().map(Column::field));
+        match slot.kept.is_none_or(|kept| kept.table.fields() == fields) {
+            true => self.add_state(slot, events.rows.clone()),
+            false => self.replace_state(slot, union(old(), events.rows.clone())),
+        }
+        let old = renamed(events.touching(old(), JoinKind::Semi), &columns);
+        let all = union(old, events.rows.clone());
+        let (all, [next]) = events.in_order(all, [self.neighbour("lead", sequence.clone())?]);
+        let all = all.filter(differ(next, sequence.clone()));
+
+        let compared = alike(&columns, tracked).into_iter().chain([events.is_upsert.clone()]);
+        let compared = compared.map(|own| Ok((own.name.to_string(), self.comparable(own.expr())?)));
+        let compared = operators::structure(compared.collect::<Result<_>>()?);
+        let (all, [before]) = events.in_order(all, [self.neighbour("lag", compared.clone())?]);
+        let starts = Column::new("__penstock_starts", Type::Boolean);
+        let all = with_columns(all, [(starts.clone(), differ(before, compared))]);
+
+        let start = operators::case(vec![(starts.expr(), sequence.clone())], None, self.settings)?;
+        let functions = [
+            WindowedFunction::Aggregate(self.measure("max", start)?),
+            self.neighbour("lead", sequence)?,
+            self.neighbour("lead", starts.expr())?,
+        ];
+        let (all, [start, end, next_starts]) = events.in_order(all, functions);
+        let is_last = differ(next_starts, Expr::boolean(false));
+        let bounds = [(START, start), (END, end)];
+        let bounds =
+            bounds.map(|(name, value)| (Column::new(name, value.data_type.clone()), value));
+        Ok(with_columns(all.filter(Expr::all([events.is_upsert.expr(), is_last])), bounds))
+    }
+
+    /// Maps have no equality, but their text has.
+    fn comparable(&self, value: Expr) -> Result<Expr> {
+        match value.data_type.contains(&|own| matches!(own, Type::Map(..))) {
+            true => cast(value, &Type::String, CastMode::Explicit, self.settings),
+            false => Ok(value),
+        }
+    }
+
+    /// `lead` or `lag`.
+    fn neighbour(&self, name: &str, value: Expr) -> Result<WindowedFunction> {
+        let Binder::Window(bind) = self.binder(name)? else {
+            return Err(Error::internal(format!("{name} is no window function")));
+        };
+        bind(Arguments::new(name, vec![value], self.settings)).map(WindowedFunction::Window)
+    }
+}
+
+fn differ(left: Expr, right: Expr) -> Expr {
+    left.compare(Comparison::NullSafeEqual, right).negated()
+}
+
+/// Those of `columns` that have the names of `wanted`.
+fn alike(columns: &[Column], wanted: &[Column]) -> Vec<Column> {
+    wanted.iter().filter_map(|own| named(columns, &own.name)).cloned().collect()
+}

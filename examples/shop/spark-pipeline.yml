@@ -1,0 +1,5 @@
+name: shop
+storage: file:///tmp/penstock-shop
+libraries:
+  - glob:
+      include: transformations/**
