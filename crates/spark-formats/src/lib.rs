@@ -1,7 +1,21 @@
 //! CSV, JSON and Parquet as Spark reads them: tables of files, and functions.
 
-use penstock_spark_values::Function;
+mod csv;
+mod file_set;
+mod functions;
+mod json;
+mod listing;
+mod malformed;
+mod numbers;
+mod options;
+mod read_files;
+mod scan;
+mod schema;
+mod table;
+mod text;
+mod times;
 
-pub fn functions() -> Vec<Function> {
-    Vec::new()
-}
+pub use self::file_set::{Declared, FileSet, Format, ListedFile};
+pub use self::functions::functions;
+pub use self::options::Options;
+pub use self::scan::{ParquetPart, parquet_scan};

@@ -4,5 +4,5 @@ mod origin;
 mod read;
 mod write;
 
-pub use self::read::{Annotation, ParquetColumn, ParquetFile, Slice};
+pub use self::read::{Annotation, ParquetColumn, ParquetFile, Slice, Statistics};
 pub use self::write::{Codec, ParquetWriter, WriteOptions};

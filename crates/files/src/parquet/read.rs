@@ -4,18 +4,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Decimal128Array, RecordBatch};
+use arrow::array::{ArrayRef, AsArray, Decimal128Array, RecordBatch, UInt64Array};
 use arrow::compute::binary;
 use arrow::datatypes::{
     DataType, Schema, TimeUnit, TimestampMillisecondType, TimestampNanosecondType,
 };
 use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::statistics::StatisticsConverter;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
     ParquetRecordBatchReaderBuilder,
 };
 use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
 use parquet::errors::ParquetError;
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::schema::types::Type;
 use penstock_core::{BATCH_ROWS, Error, Result, catch_crash};
 
@@ -56,6 +58,24 @@ pub struct Slice {
     rows: usize,
 }
 
+impl Slice {
+    pub fn group(&self) -> usize {
+        self.group
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+}
+
+/// An element for each row group, which is null where the footer does not tell.
+pub struct Statistics {
+    pub least: ArrayRef,
+    pub most: ArrayRef,
+    pub nulls: UInt64Array,
+    pub rows: Vec<u64>,
+}
+
 impl ParquetFile {
     pub fn open(path: &Path) -> Result<Self> {
         let failed = |cause| Error::io("read", path, cause);
@@ -78,6 +98,33 @@ impl ParquetFile {
 
     pub fn columns(&self) -> &[ParquetColumn] {
         &self.columns
+    }
+
+    /// What the footer says of the column at `index` in each row group, unless it is nested.
+    pub fn statistics(&self, index: usize) -> Option<Statistics> {
+        let name = &self.columns.get(index)?.name;
+        let (schema, stored) = (self.metadata.schema(), self.metadata.parquet_schema());
+        let converter = StatisticsConverter::try_new(name, schema, stored).ok()?;
+        let converter = converter.with_missing_null_counts_as_zero(false);
+        let groups = self.metadata.metadata().row_groups();
+        // Early writers ordered text and decimals by their signed bytes.
+        let leaf = converter.parquet_column_index()?;
+        let is_old = |group: &RowGroupMetaData| {
+            let chunk = group.columns().get(leaf);
+            chunk.and_then(|chunk| chunk.statistics()).is_some_and(|own| {
+                own.is_min_max_deprecated()
+                    && !matches!(own.physical_type(), PhysicalType::INT32 | PhysicalType::INT64)
+            })
+        };
+        if self.columns[index].annotation == Some(Annotation::Int96) || groups.iter().any(is_old) {
+            return None;
+        }
+        Some(Statistics {
+            least: converter.row_group_mins(groups).ok()?,
+            most: converter.row_group_maxes(groups).ok()?,
+            nulls: converter.row_group_null_counts(groups).ok()?,
+            rows: groups.iter().map(|group| group.num_rows() as u64).collect(),
+        })
     }
 
     /// All rows in order, in pieces that depend on the file alone. None is empty.

@@ -31,6 +31,10 @@ impl Cells {
         Self { text: text.clone(), rewritten: String::new(), spans }
     }
 
+    pub fn nulls(len: usize) -> Self {
+        Self::new(&Utf8Buffer::default(), vec![Span::NULL; len])
+    }
+
     #[inline]
     pub fn get(&self, row: usize) -> Option<&str> {
         let Span { start, end } = self.spans[row];

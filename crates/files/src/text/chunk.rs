@@ -59,12 +59,27 @@ impl Chunk {
         }
     }
 
+    /// The same records, without the index of their separators.
+    pub fn share(&self) -> Self {
+        let (records, text, file) = (self.records.clone(), self.text.clone(), self.file.clone());
+        Self { records, text, bitmap: None, file, ..*self }
+    }
+
     pub fn file(&self) -> &Arc<str> {
         &self.file
     }
 
     pub fn bytes(&self, record: &Record) -> &[u8] {
         &self.text[record.range()]
+    }
+
+    /// Whether a [`Table`](super::Table) of it is quick to make, as its separators are known.
+    pub fn is_indexed(&self) -> bool {
+        self.bitmap.is_some()
+    }
+
+    pub fn ends_in_crlf(&self, record: &Record) -> bool {
+        self.text[record.range().end..].starts_with(b"\r\n")
     }
 
     pub fn position(&self, record: &Record) -> Position {
@@ -94,7 +109,7 @@ impl Chunk {
         self.bitmap = None;
     }
 
-    pub(super) fn locator(&self) -> Arc<dyn Locator> {
+    pub fn locator(&self) -> Arc<dyn Locator> {
         let lines = self.records.iter().map(|record| record.line).collect();
         Arc::new(Lines { file: self.file.clone(), first: self.first_line, lines })
     }

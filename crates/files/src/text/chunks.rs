@@ -9,7 +9,7 @@ use penstock_storage::Input;
 
 use super::chunk::{Chunk, Found, Record};
 use super::decode::TextStream;
-use super::{Dialect, bitmap, scan};
+use super::{Dialect, Framing, bitmap, scan};
 use crate::charset::Charset;
 use crate::compression::Reader;
 
@@ -21,6 +21,7 @@ pub struct Chunks {
     stream: TextStream,
     file: Arc<str>,
     dialect: Dialect,
+    framing: Option<Framing>,
     chunk_bytes: usize,
     /// Whether the first record has yet to limit the dialect's `min_fields`.
     awaits_header: bool,
@@ -38,6 +39,7 @@ impl Chunks {
             stream: TextStream::new(reader, charset),
             file,
             dialect,
+            framing: None,
             chunk_bytes: 512 << 10,
             awaits_header: false,
             rest: Vec::new(),
@@ -50,6 +52,11 @@ impl Chunks {
     /// How much to read at a time.
     pub fn with_chunk_bytes(self, chunk_bytes: usize) -> Self {
         Self { chunk_bytes, ..self }
+    }
+
+    /// Lets `framing` say where records end, in place of the dialect.
+    pub fn with_framing(self, framing: Framing) -> Self {
+        Self { framing: Some(framing), ..self }
     }
 
     /// Says whether the first line is a header. No record needs more fields than a header has.
@@ -88,7 +95,8 @@ impl Chunks {
             let found = self.find_records(&text);
             if self.has_ended || !found.records.is_empty() {
                 break found;
-            } else if text.len() > MAX_RECORD_BYTES {
+            } else if text.len() > MAX_RECORD_BYTES && !matches!(self.framing, Some(Framing::Whole))
+            {
                 return Err(self.too_long(&text));
             }
         };
@@ -114,6 +122,9 @@ impl Chunks {
             // The line feed that belongs to it may follow.
             text = text.strip_suffix(b"\r").unwrap_or(text);
         }
+        if let Some(framing) = &self.framing {
+            return framing.find_records(text, &self.dialect);
+        }
         if self.awaits_header && self.dialect.min_fields > 1 {
             let start = text.iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
             let one_line = Dialect { min_fields: 0, ..self.dialect.clone() };
@@ -130,13 +141,22 @@ impl Chunks {
 
     /// The record that the end of the file cuts off.
     fn last_record(&self, text: &[u8], found: &Found) -> Result<Record> {
+        let start = found.length as u32;
+        if self.framing.is_some() {
+            let end = u32::try_from(text.len()).ok().filter(|&end| end <= i32::MAX as u32);
+            let end = end.ok_or_else(|| {
+                Error::limit("a file that is read as one record is larger than 2 GB")
+                    .in_data(Some(Position::file(self.file.clone())))
+            })?;
+            return Ok(Record { start, end, line: found.lines });
+        }
         if let Some(quote) = self.open_quote(text, found.length) {
             let error = Error::bad_value("a quote opens here and is never closed");
             return Err(error.in_data(Some(quote)).hint(QUOTE_HINT));
         }
         let breaks = text.iter().rev().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
         let end = (text.len() - breaks).max(found.length);
-        Ok(Record { start: found.length as u32, end: end as u32, line: found.lines })
+        Ok(Record { start, end: end as u32, line: found.lines })
     }
 
     fn too_long(&self, text: &[u8]) -> Error {

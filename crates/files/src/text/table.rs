@@ -144,6 +144,10 @@ impl<'a> Table<'a> {
         self.rows.is_empty()
     }
 
+    pub fn count_fields(&self) -> impl Iterator<Item = usize> {
+        self.rows.iter().map(|row| row.count as usize + 1)
+    }
+
     pub(super) fn is_ascii(&self) -> bool {
         *self.is_ascii.get_or_init(|| self.text.as_str().is_ascii())
     }
