@@ -14,6 +14,8 @@ mod protocol;
 mod schema;
 mod skipping;
 mod snapshot;
+#[cfg(test)]
+mod tests;
 mod vacuum;
 mod write;
 
