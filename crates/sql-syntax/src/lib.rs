@@ -5,6 +5,8 @@ mod lexer;
 mod parser;
 mod source;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

@@ -1,25 +1,17 @@
 //! Interval literals.
 
-use penstock_core::{Error, Result, quoted};
-use penstock_spark_values::{CastMode, IntervalUnit, Settings, Type, Value, cast_array};
+use penstock_core::{Code, Error, Result, quoted};
+use penstock_spark_values::{IntervalUnit, Type, Value, parse};
 
 use super::Parser;
 use super::types::{INTERVAL_UNITS, interval_type};
 use crate::lexer::TokenKind;
 
-const SECOND: i128 = 1_000_000;
-
-/// Each with the field that it belongs to, and its size in months or microseconds.
-const UNITS: [(&str, IntervalUnit, i128); 9] = [
-    ("YEAR", IntervalUnit::Year, 12),
-    ("MONTH", IntervalUnit::Month, 1),
-    ("WEEK", IntervalUnit::Day, 7 * 86_400 * SECOND),
-    ("DAY", IntervalUnit::Day, 86_400 * SECOND),
-    ("HOUR", IntervalUnit::Hour, 3_600 * SECOND),
-    ("MINUTE", IntervalUnit::Minute, 60 * SECOND),
-    ("SECOND", IntervalUnit::Second, SECOND),
-    ("MILLISECOND", IntervalUnit::Second, 1_000),
-    ("MICROSECOND", IntervalUnit::Second, 1),
+/// Those that are not fields of a type, each with the field that it belongs to.
+const OTHER_UNITS: [(&str, IntervalUnit); 3] = [
+    ("WEEK", IntervalUnit::Day),
+    ("MILLISECOND", IntervalUnit::Second),
+    ("MICROSECOND", IntervalUnit::Second),
 ];
 
 impl Parser<'_> {
@@ -37,12 +29,12 @@ impl Parser<'_> {
     pub(super) fn interval(&mut self) -> Result<(Value, Type)> {
         let position = self.position();
         self.expect("INTERVAL")?;
-        self.interval_body().map_err(|error| self.locate(error, &position))
+        self.interval_body().map_err(|error| self.locate(error.with_code(Code::Invalid), &position))
     }
 
     fn interval_body(&mut self) -> Result<(Value, Type)> {
         if !self.is_at_amount(0) {
-            return sum(&self.string()?, "INVALID_TYPED_LITERAL");
+            return sum(&self.string()?).map_err(|error| error.condition("INVALID_TYPED_LITERAL"));
         }
         let mut text = String::new();
         while self.is_at_amount(0) {
@@ -52,14 +44,15 @@ impl Parser<'_> {
                 && let Some(from) = self.choose(&INTERVAL_UNITS)
             {
                 let data_type = self.interval_type_from(from)?;
-                let text = Value::array([&Value::String(amount)], &Type::String)?;
-                let (mode, settings) = (CastMode::Explicit, Settings::new(0));
-                let value = cast_array(&text, &Type::String, &data_type, mode, &settings)?;
-                return Ok((Value::at(&value, &data_type, 0), data_type));
+                let count = match data_type {
+                    Type::DayTime(_, to) => parse::day_time_interval(&amount, from, to)?,
+                    _ => parse::year_month_interval(&amount, from, IntervalUnit::Month)?.into(),
+                };
+                return Ok((Value::Integer(count), data_type));
             }
             text.push_str(&format!("{amount} {} ", self.advance().text));
         }
-        sum(text.trim_end(), "INVALID_INTERVAL_FORMAT")
+        sum(text.trim_end())
     }
 
     fn amount(&mut self) -> Result<String> {
@@ -73,46 +66,31 @@ impl Parser<'_> {
     }
 }
 
-fn unit(word: &str) -> Option<(IntervalUnit, i128)> {
+fn unit(word: &str) -> Option<IntervalUnit> {
     let word = word.strip_suffix(['s', 'S']).unwrap_or(word);
-    UNITS.iter().find(|unit| unit.0.eq_ignore_ascii_case(word)).map(|unit| (unit.1, unit.2))
+    let mut units = INTERVAL_UNITS.iter().chain(&OTHER_UNITS);
+    units.find(|unit| unit.0.eq_ignore_ascii_case(word)).map(|unit| unit.1)
 }
 
 /// Adds up text such as `1 day -2 hours`.
-fn sum(text: &str, condition: &str) -> Result<(Value, Type)> {
+fn sum(text: &str) -> Result<(Value, Type)> {
     let invalid = |why: &str| {
-        Error::invalid(format!("the interval {} {why}", quoted(text))).condition(condition)
+        Error::invalid(format!("the interval {} {why}", quoted(text)))
+            .condition("INVALID_INTERVAL_FORMAT")
     };
-    let malformed = || {
-        invalid("is not amounts with units")
-            .hint("write as in INTERVAL 1 DAY 2 HOURS; only seconds may have a fraction")
-    };
-    let mut words = text.split_whitespace().peekable();
-    words.next_if(|word| word.eq_ignore_ascii_case("INTERVAL"));
-    let (mut total, mut fields) = (0i128, Vec::new());
-    while let Some(word) = words.next() {
-        let detached = if matches!(word, "+" | "-") { words.next() } else { None };
-        let amount = format!("{word}{}", detached.unwrap_or_default());
-        let (field, size) = words.next().and_then(unit).ok_or_else(malformed)?;
-        total = total.saturating_add(scaled(&amount, size).ok_or_else(malformed)?);
-        fields.push(field);
-    }
-    let (from, to) = fields.iter().min().zip(fields.iter().max()).ok_or_else(malformed)?;
-    let data_type = interval_type(*from, *to).ok_or_else(|| {
+    let (months, days, micros) = parse::calendar_interval(text)?;
+    let fields = || text.split_whitespace().filter_map(unit);
+    let data_type =
+        fields().min().zip(fields().max()).and_then(|(from, to)| interval_type(from, to));
+    let data_type = data_type.ok_or_else(|| {
         invalid("mixes years or months with smaller units").hint("add two intervals one by one")
     })?;
     let total = match data_type {
-        Type::YearMonth(..) => i32::try_from(total).map(i64::from),
-        _ => i64::try_from(total),
+        Type::YearMonth(..) => Some(months.into()),
+        _ => IntervalUnit::Day
+            .size()
+            .checked_mul(days.into())
+            .and_then(|own| own.checked_add(micros)),
     };
-    Ok((Value::Integer(total.map_err(|_| invalid("is too large"))?), data_type))
-}
-
-fn scaled(amount: &str, size: i128) -> Option<i128> {
-    let Some((whole, fraction)) = amount.split_once('.') else {
-        return Some(i128::from(amount.parse::<i64>().ok()?) * size);
-    };
-    let is_valid = size == SECOND && fraction.len() <= 9 && amount.contains(char::is_numeric);
-    let nanos: i128 = format!("{whole}{fraction:0<9}").parse().ok()?;
-    is_valid.then_some(nanos / 1_000)
+    Ok((Value::Integer(total.ok_or_else(|| invalid("is too large"))?), data_type))
 }
