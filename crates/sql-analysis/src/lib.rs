@@ -13,7 +13,7 @@ mod walk;
 
 use std::cell::Cell;
 
-use penstock_core::{Error, Result};
+use penstock_core::Result;
 use penstock_spark_values::{Column, Expr, Registry, Settings};
 use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast;
@@ -73,10 +73,6 @@ impl Analyser<'_> {
     }
 
     fn run<T>(&self, work: impl FnOnce(Context<'_>) -> Result<T>) -> Result<T> {
-        const CASE_SENSITIVE: &str = "spark.sql.caseSensitive";
-        if self.settings.get(CASE_SENSITIVE).is_some_and(|own| own.eq_ignore_ascii_case("true")) {
-            return Err(Error::unsupported(format!("{CASE_SENSITIVE}=true")));
-        }
         work(Context::new(*self, &Cell::new(0)))
     }
 }

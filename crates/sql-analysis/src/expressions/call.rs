@@ -80,6 +80,7 @@ impl Resolver<'_> {
             "window" | "session_window" => self.time_window(name, call),
             "window_time" => self.window_time(call),
             "input_file_name" if arguments.is_empty() => self.file_name(),
+            "monotonically_increasing_id" if arguments.is_empty() => self.row_id(),
             _ => Err(unknown_function(name)),
         }?;
         refuse_modifiers(name, call)?;

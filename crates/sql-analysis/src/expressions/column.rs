@@ -9,8 +9,8 @@ use crate::context::{links, mistake, suggesting};
 use crate::scope::{Scope, is_same_name, written};
 
 /// The functions that need no parentheses.
-const BARE_FUNCTIONS: [&str; 6] =
-    ["current_date", "current_timestamp", "current_time", "current_user", "session_user", "user"];
+const BARE_FUNCTIONS: [&str; 4] =
+    ["current_date", "current_timestamp", "current_time", "current_user"];
 
 /// The column that a name starts with.
 struct Root {
@@ -134,6 +134,7 @@ impl Resolver<'_> {
         let name = name.to_lowercase();
         let (resolved, text) = match name.as_str() {
             "grouping__id" => (self.grouping("grouping_id", Vec::new())?, name),
+            "user" | "session_user" => (self.cx.call(&name, Vec::new())?, "current_user()".into()),
             _ if BARE_FUNCTIONS.contains(&name.as_str()) => {
                 (self.cx.call(&name, Vec::new())?, format!("{name}()"))
             }

@@ -1,14 +1,14 @@
 //! Windows and their frames.
 
-use penstock_core::Result;
+use penstock_core::{Error, Result};
 use penstock_spark_values::operators::{self, Binary};
-use penstock_spark_values::{Column, Expr, Type, Value, common_type};
+use penstock_spark_values::{Arguments, Binder, Column, Expr, Type, Value, common_type};
 use penstock_sql_plan::{Frame, FrameBound, SortKey, Windowed, WindowedFunction};
 use penstock_sql_syntax::ast;
 
 use super::pending::WindowStep;
 use super::{Clause, Inside, Resolver};
-use crate::context::{mistake, suggesting};
+use crate::context::{Context, mistake, suggesting};
 use crate::scope::is_same_name;
 
 /// The definition of a call's window.
@@ -25,6 +25,18 @@ pub fn window_of<'w>(
         let error = mistake("MISSING_WINDOW_SPECIFICATION", format!("there is no window {name}"));
         suggesting(error, name, &Vec::from_iter(named.iter().map(|own| own.0.last())))
     })
+}
+
+/// Counts the rows of each partition from 1.
+pub fn row_number(cx: Context<'_>) -> Result<(Column, Windowed)> {
+    const NAME: &str = "row_number";
+    let Some(Binder::Window(bind)) = cx.functions.get(NAME) else {
+        return Err(Error::internal("row_number is missing"));
+    };
+    let call = bind(Arguments::new(NAME, Vec::new(), cx.settings))?;
+    let column = Column::new(NAME, call.data_type.clone());
+    let frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Rows(0) };
+    Ok((column, Windowed { function: WindowedFunction::Window(call), frame }))
 }
 
 impl Resolver<'_> {
@@ -58,6 +70,17 @@ impl Resolver<'_> {
         let frame = self.frame(window.frame.as_ref(), &mut order)?;
         let (column, windowed) = (Column::new(name, data_type), Windowed { function, frame });
         Ok(self.pending.add_window(WindowStep { column, partition, order, windowed }))
+    }
+
+    /// `monotonically_increasing_id()`, as Spark gives it for one partition.
+    pub(super) fn row_id(&mut self) -> Result<Expr> {
+        if self.clause != Clause::Select || self.inside == Inside::Aggregate {
+            return Err(Error::unsupported("monotonically_increasing_id outside the select list"));
+        }
+        let (column, windowed) = row_number(self.cx)?;
+        let (partition, order) = (Vec::new(), Vec::new());
+        let number = self.pending.add_window(WindowStep { column, partition, order, windowed });
+        operators::binary(Binary::Subtract, number, Expr::long(1), self.cx.settings)
     }
 
     fn admit_window(&self, name: &str, call: &ast::Call) -> Result<()> {

@@ -22,7 +22,7 @@ use penstock_sql_syntax::ast;
 
 pub use call::{Generator, counts_rows, function_name, unknown_function};
 pub use equality::is_same;
-pub use frame::window_of;
+pub use frame::{row_number, window_of};
 pub use pending::{Grouped, Pending, Step, extended};
 pub use star::Named;
 pub use time_window::{is_time_window, time_of_window, window_of_time};

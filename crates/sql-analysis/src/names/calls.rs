@@ -35,6 +35,12 @@ fn defaults(function: &str) -> (usize, &'static [&'static str]) {
         "percentile_approx" | "approx_percentile" => (2, &["10000"]),
         "listagg" | "string_agg" => (1, &["NULL"]),
         "lag" | "lead" => (1, &["1", "NULL"]),
+        "aes_decrypt" | "try_aes_decrypt" => (2, &["GCM", "DEFAULT", ""]),
+        "aes_encrypt" => (2, &["GCM", "DEFAULT", "", ""]),
+        "hmac" => (2, &["SHA-256"]),
+        "make_dt_interval" => (0, &["0", "0", "0", "0.000000"]),
+        "make_interval" | "try_make_interval" => (0, &["0", "0", "0", "0", "0", "0", "0.000000"]),
+        "make_ym_interval" => (0, &["0", "0"]),
         "ntile" => (0, &["1"]),
         "aggregate" | "reduce" => {
             (3, &["lambdafunction(namedlambdavariable(), namedlambdavariable())"])
@@ -137,6 +143,8 @@ fn shown_name(function: &str, arguments: usize) -> String {
     match function {
         "ceil" | "floor" if arguments > 1 => function.to_owned(),
         "array_agg" => "collect_list".to_owned(),
+        "dateadd" => "date_add".to_owned(),
+        "to_varchar" => "to_char".to_owned(),
         "curdate" => "current_date".to_owned(),
         _ if is_among(UPPER_CASE, function) => function.to_uppercase(),
         _ => function.to_owned(),
@@ -152,7 +160,8 @@ fn special(function: &str, arguments: &[String]) -> Option<String> {
         ("trim", [what, text]) => format!("TRIM(BOTH {what} FROM {text})"),
         ("ltrim", [what, text]) => format!("TRIM(LEADING {what} FROM {text})"),
         ("rtrim", [what, text]) => format!("TRIM(TRAILING {what} FROM {text})"),
-        ("extract", [field, source]) => format!("extract({field} FROM {source})"),
+        ("extract" | "datepart", [field, source]) => format!("{function}({field} FROM {source})"),
+        ("assert_true", [only]) => format!("assert_true({only}, '{only}' is not true!)"),
         ("log", [only]) => format!("LOG(E(), {only})"),
         ("positive", [only]) => format!("(+ {only})"),
         ("not", [only]) => format!("(NOT {only})"),

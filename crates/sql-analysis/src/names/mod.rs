@@ -224,7 +224,9 @@ impl Namer<'_> {
     fn row(&self, elements: &[ast::Expr]) -> String {
         let fields = (1..).zip(elements).map(|(number, element)| match &element.kind {
             Kind::Alias(_, name) => format!("{name}, {}", self.text(element)),
-            Kind::Column(_) => format!("{}, {}", self.name(element), self.text(element)),
+            Kind::Column(parts) if let Some(name) = parts.last() => {
+                format!("{name}, {}", self.text(element))
+            }
             _ => format!("col{number}, {}", self.text(element)),
         });
         format!("named_struct({})", Vec::from_iter(fields).join(", "))

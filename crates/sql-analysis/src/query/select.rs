@@ -32,15 +32,14 @@ pub fn resolve(cx: Context<'_>, select: &ast::Select, order: &[ast::SortItem]) -
 
 fn over(
     cx: Context<'_>,
-    Relation { mut plan, scope }: Relation,
+    input: Relation,
     select: &ast::Select,
     order: &[ast::SortItem],
 ) -> Result<Plan> {
-    if let Some(filter) = &select.filter {
-        let mut resolver = Resolver::new(cx, &scope, Clause::Where);
-        let condition = resolver.condition(filter)?;
-        plan = resolver.pending.supply(plan, [&condition]).filter(condition);
-    }
+    let Relation { mut plan, scope } = match &select.filter {
+        Some(filter) => input.filtered(cx, filter, Clause::Where)?,
+        None => input,
+    };
     let mut resolver = Resolver::new(cx, &scope, Clause::GroupBy);
     resolver.named_windows = &select.windows;
     grouping::declare_time_window(&mut resolver, select);

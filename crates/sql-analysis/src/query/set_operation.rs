@@ -1,11 +1,12 @@
 //! `UNION`, `INTERSECT` and `EXCEPT`.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Binder, Column, Comparison, Expr, Type, common_type};
-use penstock_sql_plan::{Frame, FrameBound, JoinKind, Plan, Windowed, WindowedFunction};
+use penstock_spark_values::{Column, Comparison, Expr, Type, common_type};
+use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::SetOperator;
 
 use crate::context::{Context, mistake};
+use crate::expressions::row_number;
 
 pub fn resolve(cx: Context<'_>, by: SetOperator, is_all: bool, inputs: Vec<Plan>) -> Result<Plan> {
     let mut inputs = widened(cx, inputs)?.into_iter();
@@ -53,14 +54,7 @@ fn matched(cx: Context<'_>, left: Plan, right: Plan, kind: JoinKind, is_all: boo
 }
 
 fn numbered(cx: Context<'_>, input: Plan) -> Result<Plan> {
-    const NAME: &str = "row_number";
-    let Some(Binder::Window(bind)) = cx.functions.get(NAME) else {
-        return Err(Error::internal("row_number is missing"));
-    };
-    let call = bind(Arguments::new(NAME, Vec::new(), cx.settings))?;
-    let column = Column::new(NAME, call.data_type.clone());
-    let frame = Frame { start: FrameBound::Unbounded, end: FrameBound::Rows(0) };
-    let functions = vec![(column, Windowed { function: WindowedFunction::Window(call), frame })];
+    let functions = vec![row_number(cx)?];
     let partition = input.columns().iter().map(Column::expr).collect();
     Ok(Plan::Window { input: Box::new(input), partition, order: Vec::new(), functions })
 }

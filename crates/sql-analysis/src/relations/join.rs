@@ -24,8 +24,12 @@ fn joined(cx: Context<'_>, mut left: Relation, join: &ast::Join) -> Result<Relat
         && let Some(generator) = function::generator(cx, &mut left, &call)?
     {
         let mut generator = generator.renamed(columns)?;
+        // Without a condition Spark drops the rows that generate none, even in a left join.
+        let JoinCriteria::On(condition) = &join.criteria else {
+            return Ok(function::generated(left, generator, alias));
+        };
         generator.is_outer |= join.kind == ast::JoinKind::Left;
-        return Ok(function::generated(left, generator, alias));
+        return function::generated(left, generator, alias).filtered(cx, condition, Clause::Join);
     }
     let right = match join.is_lateral {
         true => cx.within(&left.scope, |cx| super::resolve(cx, &join.right))?,
@@ -56,11 +60,13 @@ fn lateral_generator<'j>(
     cx: Context<'_>,
     join: &'j ast::Join,
 ) -> Option<(ast::Call, &'j [String], &'j [String])> {
-    let keeps_all = match &join.criteria {
-        JoinCriteria::On(on) => {
+    let fits = match (join.kind, &join.criteria) {
+        (ast::JoinKind::Inner, JoinCriteria::On(_))
+        | (ast::JoinKind::Inner | ast::JoinKind::Left, JoinCriteria::None) => true,
+        (ast::JoinKind::Left, JoinCriteria::On(on)) => {
             on.kind == ast::ExprKind::Literal(Value::Boolean(true), Type::Boolean)
         }
-        other => *other == JoinCriteria::None,
+        _ => false,
     };
     let (right, alias, columns) = match &join.right.kind {
         Kind::Alias { input, name, columns } => {
@@ -71,7 +77,6 @@ fn lateral_generator<'j>(
     let Kind::Function { name, arguments, is_streaming: false } = &right.kind else { return None };
     let is_generator =
         matches!(cx.functions.get(&function_name(name)), Some(Binder::Generator(..)));
-    let fits = matches!(join.kind, ast::JoinKind::Inner | ast::JoinKind::Left) && keeps_all;
     (join.is_lateral && is_generator && fits)
         .then(|| (function::call_of(name, arguments), alias, columns))
 }

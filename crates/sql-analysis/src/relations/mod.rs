@@ -47,6 +47,13 @@ impl Relation {
             .project(self.scope.visible().map(|own| (column(own), own.column.expr())).collect())
     }
 
+    pub fn filtered(self, cx: Context<'_>, condition: &ast::Expr, clause: Clause) -> Result<Self> {
+        let mut resolver = Resolver::new(cx, &self.scope, clause);
+        let condition = resolver.condition(condition)?;
+        let plan = resolver.pending.supply(self.plan, [&condition]).filter(condition);
+        Ok(Self { plan, scope: self.scope })
+    }
+
     fn aliased(self, name: &str, columns: &[String]) -> Result<Self> {
         let qualifier = Arc::from([name.to_owned()]);
         check_alias_count(self.scope.visible().count(), columns)?;
