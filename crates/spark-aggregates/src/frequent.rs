@@ -106,9 +106,9 @@ fn top_k(arguments: Arguments<'_>) -> Result<AggregateCall> {
     call(format!("approx_top_k[{wanted}, {tracked}]"), vec![value], result, tally)
 }
 
-fn count_min_sketch(arguments: Arguments<'_>) -> Result<AggregateCall> {
+fn count_min_sketch(mut arguments: Arguments<'_>) -> Result<AggregateCall> {
     const MOST_CELLS: f64 = 16_000_000.0;
-    arguments.expect(4..=4)?;
+    arguments.arrange(&["column", "epsilon", "confidence", "seed"], &[])?;
     let value = match &arguments.get(0)?.data_type {
         Type::String | Type::Binary => arguments.get(0)?.clone(),
         own if own.is_integral() => arguments.to(0, &Type::Long)?,

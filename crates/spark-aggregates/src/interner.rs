@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, new_empty_array};
-use arrow::datatypes::{DataType, Field, Schema};
+use arrow::datatypes::{Field, Schema};
 use datafusion_expr::EmitTo;
 use datafusion_physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion_physical_plan::aggregates::order::GroupOrdering;
-use penstock_core::Result;
+use penstock_core::{Error, Result};
+use penstock_spark_values::Type;
 
 /// Its keys must be `comparable`. Without any columns, all rows have the same key.
 pub struct Interner {
-    types: Vec<DataType>,
+    types: Vec<Type>,
     table: Option<Box<dyn GroupValues>>,
     count: usize,
 }
 
 impl Interner {
-    pub fn new(types: Vec<DataType>) -> Self {
+    pub fn new(types: Vec<Type>) -> Self {
         Self { types, table: None, count: 0 }
     }
 
@@ -31,7 +32,11 @@ impl Interner {
         let table = match &mut self.table {
             Some(table) => table,
             absent => {
-                let fields = self.types.iter().map(|own| Field::new("", own.clone(), true));
+                // DataFusion cannot give such keys back.
+                if self.types.iter().any(|own| own.contains(&|part| *part == Type::structure([]))) {
+                    return Err(Error::unsupported("grouping by a struct without fields"));
+                }
+                let fields = self.types.iter().map(|own| Field::new("", own.arrow(), true));
                 let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
                 absent.insert(new_group_values(schema, &GroupOrdering::None)?)
             }
@@ -54,7 +59,7 @@ impl Interner {
     pub fn into_keys(self) -> Result<Vec<ArrayRef>> {
         match self.table {
             Some(mut table) => Ok(table.emit(EmitTo::All)?),
-            None => Ok(self.types.iter().map(new_empty_array).collect()),
+            None => Ok(self.types.iter().map(|own| new_empty_array(&own.arrow())).collect()),
         }
     }
 }

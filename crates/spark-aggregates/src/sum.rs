@@ -163,6 +163,7 @@ impl<T: ArrowPrimitiveType> Fold for Sum<T> {
 impl Rules {
     fn finish(&self, sums: &ArrayRef, counts: &[i64]) -> Result<ArrayRef> {
         let is_empty = BooleanArray::from_iter(counts.iter().map(|&count| Some(count == 0)));
+        let is_sum_lost = sums.null_count() > 0;
         let sums = arrow::compute::nullif(sums, &is_empty)?;
         let results: ArrayRef = match (&self.result, self.outcome) {
             (&Type::Decimal(digits, _), Outcome::Sum) => {
@@ -190,7 +191,7 @@ impl Rules {
             _ => self.map::<Float64Type>(&sums, counts, |sum, count| Some(sum / count as f64)),
         };
         if self.on_overflow == OnOverflow::Fail && results.null_count() > is_empty.true_count() {
-            return Err(self.overflow());
+            return Err(self.overflow(is_sum_lost));
         }
         Ok(results)
     }
@@ -206,13 +207,14 @@ impl Rules {
         Arc::new(results.with_data_type(self.result.arrow()))
     }
 
-    fn overflow(&self) -> Error {
+    fn overflow(&self, is_sum_lost: bool) -> Error {
         let (what, remedy) = match self.outcome {
             Outcome::Sum => ("sum", "try_sum"),
             Outcome::Mean => ("average", "try_avg"),
         };
         let condition = match self.result {
             Type::YearMonth(..) | Type::DayTime(..) => "INTERVAL_ARITHMETIC_OVERFLOW",
+            _ if self.outcome == Outcome::Mean && !is_sum_lost => "NUMERIC_VALUE_OUT_OF_RANGE",
             _ => "ARITHMETIC_OVERFLOW",
         };
         Error::bad_value(format!("the {what} does not fit in {}", self.result))

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array, UInt64Array};
+use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array};
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, Int64Type, UInt64Type};
+use arrow::datatypes::Int64Type;
 use penstock_core::{Batch, Error, Result};
 use penstock_spark_values::{
     Accumulator, Aggregate, AggregateCall, Arguments, Function, Type, comparable,
@@ -95,7 +95,7 @@ impl Aggregate for Tally {
     }
 
     fn accumulator(&self) -> Box<dyn Accumulator> {
-        let types = self.types.iter().map(Type::arrow).chain([DataType::UInt64]).collect();
+        let types = self.types.iter().cloned().chain([Type::Long]).collect();
         Box::new(Tallied { tally: self.clone(), seen: Interner::new(types), counts: Vec::new() })
     }
 }
@@ -117,7 +117,7 @@ impl Tallied {
                 .condition("NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION"));
         }
         let mut keys = values.iter().map(comparable).collect::<Result<Vec<_>>>()?;
-        keys.push(Arc::new(UInt64Array::from_iter_values(groups.iter().map(|&own| own as u64))));
+        keys.push(Arc::new(Int64Array::from_iter_values(groups.iter().map(|&own| own as i64))));
         let numbers = self.seen.intern(&keys, groups.len())?;
         self.counts.resize(self.seen.count(), 0);
         for (row, number) in numbers.into_iter().enumerate() {
@@ -130,7 +130,7 @@ impl Tallied {
     fn into_tallies(self, count: usize) -> Result<Tallies> {
         let keys = self.seen.into_keys()?;
         let (values, groups) = keys.split_at(self.tally.types.len());
-        let groups = groups[0].as_primitive::<UInt64Type>().values();
+        let groups = groups[0].as_primitive::<Int64Type>().values();
         let groups = Vec::from_iter(groups.iter().map(|&group| group as usize));
         let (order, offsets) = order_by_group(&groups, count)?;
         let counts = order.values().iter().map(|&row| self.counts[row as usize]).collect();

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, make_comparator};
 use arrow::compute::{SortOptions, partition};
-use penstock_core::{BATCH_ROWS, Batch, Batches, Emitter, Operator, Result, Task, inputs};
+use penstock_core::{
+    BATCH_ROWS, Batch, Batches, Emitter, NodeContext, Operator, Result, Task, inputs,
+};
 use penstock_sorting::must_hold;
 use penstock_spark_values::{Column, Expr};
 
@@ -15,7 +17,7 @@ use crate::batches::{Layout, emit_in_pieces, evaluate_keys};
 pub fn by_partitions(
     keys: &[Expr],
     input: &[Column],
-    work: impl Fn(Batch) -> Result<Batch> + Send + Sync + 'static,
+    work: impl Fn(Batch, &NodeContext) -> Result<Batch> + Send + Sync + 'static,
 ) -> Task {
     Task::operator(Chunks { keys: keys.to_vec(), input: Layout::of(input), work: Arc::new(work) })
 }
@@ -35,10 +37,12 @@ pub fn first_not(rows: &Range<usize>, is_before: impl Fn(usize) -> bool) -> usiz
     start
 }
 
+type Work = dyn Fn(Batch, &NodeContext) -> Result<Batch> + Send + Sync;
+
 struct Chunks {
     keys: Vec<Expr>,
     input: Layout,
-    work: Arc<dyn Fn(Batch) -> Result<Batch> + Send + Sync>,
+    work: Arc<Work>,
 }
 
 impl Operator for Chunks {
@@ -71,16 +75,16 @@ impl Operator for Chunks {
 impl Chunks {
     fn hand_out(&self, batches: Vec<Batch>, out: &mut Emitter) -> Result<()> {
         let (rows, work) = (batches.iter().map(Batch::len).sum::<usize>(), self.work.clone());
-        let result = move || {
+        let result = move |cx: &NodeContext| {
             let chunk = Batch::concat(&batches)?;
             drop(batches);
-            work(chunk)
+            work(chunk, cx)
         };
         match rows {
             0 => Ok(()),
-            _ if rows <= 8 * BATCH_ROWS => out.defer(move |out| out.emit(result()?)),
+            _ if rows <= 8 * BATCH_ROWS => out.defer(move |out| out.emit(result(out.cx())?)),
             // While it is still counted, and so that what follows gets batches of the usual size.
-            _ => emit_in_pieces(result()?, out),
+            _ => emit_in_pieces(result(out.cx())?, out),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, StructArray, TimestampMicrosecondArray};
 use arrow::datatypes::TimestampMicrosecondType;
-use penstock_core::{Batch, Result, Task};
+use penstock_core::{Result, Task};
 use penstock_spark_values::{Column, Expr, Field, Type};
 use penstock_sql_plan::SortKey;
 
@@ -21,7 +21,7 @@ pub fn sessions_order(keys: &[Expr], time: &Expr) -> Vec<SortKey> {
 pub fn sessions(keys: &[Expr], time: &Expr, end: &Expr, input: &[Column]) -> Result<Vec<Task>> {
     let (own_keys, time, end, layout) =
         (keys.to_vec(), time.clone(), end.clone(), Layout::of(input));
-    Ok(vec![by_partitions(keys, input, move |batch: Batch| {
+    Ok(vec![by_partitions(keys, input, move |batch, _| {
         let rows = layout.rows(&batch);
         let (starts, ends) = (time.array(&rows)?, end.array(&rows)?);
         let [starts, ends] =

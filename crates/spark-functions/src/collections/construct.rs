@@ -25,10 +25,6 @@ pub fn functions() -> Vec<Function> {
         scalar(&["array_prepend"], |arguments| insert_at(&arguments, 1)),
         scalar(&["array_insert"], |arguments| {
             arguments.expect(3..=3)?;
-            let legacy = arguments.settings.get("spark.sql.legacy.negativeIndexInArrayInsert");
-            if legacy.is_some_and(|own| own.eq_ignore_ascii_case("true")) {
-                return Err(Error::unsupported("spark.sql.legacy.negativeIndexInArrayInsert"));
-            }
             Ok(insert(array_and_element(&arguments, 2)?, index_argument(&arguments, 1)?))
         }),
         scalar(&["arrays_zip"], arrays_zip),

@@ -32,10 +32,7 @@ fn size(arguments: Arguments<'_>) -> Result<Expr> {
         map @ Expr { data_type: Type::Map(..), .. } if takes_maps => map.clone(),
         _ => array_argument(&arguments, 0)?.0,
     };
-    let legacy = arguments.settings.get("spark.sql.legacy.sizeOfNull");
-    let is_legacy =
-        !arguments.settings.ansi && legacy.is_none_or(|own| own.eq_ignore_ascii_case("true"));
-    let of_null = (takes_maps && is_legacy).then_some(-1);
+    let of_null = (takes_maps && !arguments.settings.ansi).then_some(-1);
     let name = if of_null.is_some() { "size[-1]" } else { "size" };
     Ok(Expr::call(name, vec![value], Type::Int, move |values, len| {
         let lists = Lists::new(&values[0]);

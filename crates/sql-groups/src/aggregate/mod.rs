@@ -9,12 +9,15 @@ mod partial;
 mod reorder;
 mod table;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use penstock_core::{Batch, Error, Result, Task};
-use penstock_spark_values::{Aggregate, Column, Expr};
-use penstock_sql_plan::{Aggregation, Measure, Phase};
+use penstock_sorting::SortKeys;
+use penstock_spark_aggregates::Interner;
+use penstock_spark_values::{Aggregate, Column, Expr, Type};
+use penstock_sql_plan::{Aggregation, Measure, Phase, Plan};
 
 use crate::batches::Layout;
 use crate::measure::{function_of_states, function_of_values};
@@ -26,9 +29,12 @@ pub fn aggregate(aggregation: &Aggregation, input: &[Column]) -> Result<Vec<Task
     let (reads, gives) = (aggregation.reads, aggregation.gives);
     match shared_distinct_arguments(&measures) {
         Some(arguments) if (reads, gives) == (Phase::Values, Phase::Values) => {
-            Ok(after_distinct(&keys, arguments, &measures, input))
+            after_distinct(&keys, arguments, &measures, input)
         }
-        _ => Ok(Grouping::new(input, keys, measures, reads, gives).tasks(None)),
+        _ if is_sorted_on_the_way(&aggregation.input) => {
+            Grouping::new(input, keys, measures, reads, gives).regardless_of_batches().tasks(None)
+        }
+        _ => Grouping::new(input, keys, measures, reads, gives).tasks(None),
     }
 }
 
@@ -40,7 +46,24 @@ pub fn distinct(keys: &[Column], input: &[Column]) -> Result<Vec<Task>> {
     let output = input.iter().map(place).collect::<Option<_>>();
     let output = output.ok_or_else(|| Error::internal("DISTINCT lost a column"))?;
     let grouping = Grouping::of_keys(input, keys.iter().map(Column::expr).collect());
-    Ok(Grouping { carried: others, is_total: false, ..grouping }.tasks(Some(output)))
+    Grouping { carried: others, is_total: false, ..grouping }.tasks(Some(output))
+}
+
+/// Where a sort cuts its batches depends on the memory and the runner.
+fn is_sorted_on_the_way(plan: &Plan) -> bool {
+    let (mut open, mut seen) = (vec![plan], HashSet::new());
+    while let Some(plan) = open.pop() {
+        match plan {
+            Plan::Aggregate(_)
+            | Plan::Distinct { .. }
+            | Plan::Sort { .. }
+            | Plan::Window { .. }
+            | Plan::Sessions { .. } => return true,
+            _ if seen.insert(std::ptr::from_ref(plan)) => open.extend(plan.inputs()),
+            _ => {}
+        }
+    }
+    false
 }
 
 fn shared_distinct_arguments(measures: &[Measure]) -> Option<&[Expr]> {
@@ -57,7 +80,7 @@ fn after_distinct(
     arguments: &[Expr],
     measures: &[Measure],
     input: &[Column],
-) -> Vec<Task> {
+) -> Result<Vec<Task>> {
     let all = [keys, arguments].concat();
     let columns = Vec::from_iter(all.iter().map(|own| Column::new("", own.data_type.clone())));
     let mut keys = Vec::from_iter(columns.iter().map(Column::expr));
@@ -68,9 +91,10 @@ fn after_distinct(
         measure
     };
     let measures = measures.iter().map(plain).collect();
-    let mut tasks = Grouping::of_keys(input, all).tasks(None);
-    tasks.extend(Grouping::new(&columns, keys, measures, Phase::Values, Phase::Values).tasks(None));
-    tasks
+    let mut tasks = Grouping::of_keys(input, all).tasks(None)?;
+    let grouping = Grouping::new(&columns, keys, measures, Phase::Values, Phase::Values);
+    tasks.extend(grouping.regardless_of_batches().tasks(None)?);
+    Ok(tasks)
 }
 
 /// A batch of partial results holds the keys, each measure's state columns, and then what a group
@@ -87,6 +111,8 @@ struct Grouping {
     carried: Vec<usize>,
     /// It has no keys, and gives a row even for no input.
     is_total: bool,
+    /// Whether rows of one batch may be combined before they are merged with the others.
+    may_reduce: bool,
     reads: Phase,
     gives: Phase,
 }
@@ -103,7 +129,18 @@ impl Grouping {
         let functions = Vec::from_iter(measures.iter().map(function));
         let widths = functions.iter().map(|own| own.state_types().len()).collect();
         let (input, carried, is_total) = (Layout::of(input), Vec::new(), keys.is_empty());
-        Self { input, keys, measures, functions, widths, carried, is_total, reads, gives }
+        Self {
+            input,
+            keys,
+            measures,
+            functions,
+            widths,
+            carried,
+            is_total,
+            may_reduce: true,
+            reads,
+            gives,
+        }
     }
 
     fn of_keys(input: &[Column], keys: Vec<Expr>) -> Self {
@@ -111,12 +148,12 @@ impl Grouping {
     }
 
     /// `output` picks among the keys, measures and carried columns.
-    fn tasks(self, output: Option<Vec<usize>>) -> Vec<Task> {
+    fn tasks(self, output: Option<Vec<usize>>) -> Result<Vec<Task>> {
         let width = self.keys.len() + self.measures.len() + self.carried.len();
         let output = output.unwrap_or_else(|| (0..width).collect());
         let last = match self.keys.is_empty() {
             true => Task::map(move |batch, out| out.emit(batch.project(&output))),
-            false => Task::operator(reorder::Reorder { by: width, output }),
+            false => Task::operator(reorder::Reorder { by: SortKeys::integers([width])?, output }),
         };
         let grouping = Arc::new(self);
         let merge = Task::operator(merge::Merge(grouping.clone()));
@@ -124,7 +161,19 @@ impl Grouping {
             let numbers = out.ordinals(batch.len())?;
             out.emit(partial::reduce(&grouping, &batch, numbers)?)
         });
-        vec![reduce, merge, last]
+        Ok(vec![reduce, merge, last])
+    }
+
+    fn interner(&self) -> Interner {
+        Interner::new(self.keys.iter().map(|key| key.data_type.clone()).collect())
+    }
+
+    /// For an input whose batches may be cut anywhere. Floats are then merged row by row, so that
+    /// their rounding does not show where.
+    fn regardless_of_batches(self) -> Self {
+        let mut states = self.functions.iter().flat_map(|own| own.state_types());
+        let may_reduce = !states.any(|own| own.contains(&Type::is_floating));
+        Self { may_reduce, ..self }
     }
 
     /// The keys, the states, and what is kept of the first row.

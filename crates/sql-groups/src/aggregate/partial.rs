@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, UInt32Array, UInt64Array};
+use arrow::array::{ArrayRef, AsArray, UInt32Array, UInt64Array};
 use datafusion_common::hash_utils::{QualityRandomState, create_hashes};
 use foldhash::HashSet;
 use penstock_core::{Batch, Result};
-use penstock_spark_aggregates::{Interner, order_by_group};
+use penstock_spark_aggregates::order_by_group;
 use penstock_spark_values::{Accumulator, Rows};
 use penstock_sql_plan::{Measure, Phase};
 
@@ -18,9 +18,8 @@ use crate::measure::Selection;
 pub fn reduce(grouping: &Grouping, batch: &Batch, numbers: ArrayRef) -> Result<Batch> {
     let rows = grouping.input.rows(batch);
     let keys = Batch::new(evaluate_keys(&grouping.keys, &rows)?, batch.len());
-    let (mut groups, firsts, hashes) = if repeats_keys(&keys)? {
-        let types = keys.columns().iter().map(|key| key.data_type().clone());
-        let mut interner = Interner::new(types.collect());
+    let (mut groups, firsts, hashes) = if grouping.may_reduce && repeats_keys(&keys)? {
+        let mut interner = grouping.interner();
         let groups = interner.intern(keys.columns(), keys.len())?;
         let firsts = UInt32Array::from(first_rows(&groups, 0, interner.count()));
         let hashes = hash(&keys.take(&firsts)?)?;

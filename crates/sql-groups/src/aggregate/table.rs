@@ -22,7 +22,7 @@ pub struct Table {
 
 impl Table {
     pub fn new(grouping: Arc<Grouping>) -> Self {
-        let keys = Interner::new(grouping.keys.iter().map(|key| key.data_type.arrow()).collect());
+        let keys = grouping.interner();
         let accumulators = grouping.functions.iter().map(|own| own.accumulator()).collect();
         Self { grouping, keys, accumulators, kept: Vec::new(), kept_size: 0 }
     }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use arrow::array::{ArrayRef, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, UInt32Array};
 use arrow::compute::take;
-use penstock_core::{Batch, Result};
+use penstock_core::{Batch, NodeContext, Result};
+use penstock_sorting::must_hold;
 use penstock_spark_values::{Accumulator, Aggregate, Frames, Rows};
 use penstock_sql_plan::Measure;
 
@@ -15,8 +16,17 @@ const FAN_OUT: usize = 8;
 /// Up to so many rows are added one by one, so that a sum of doubles rounds as it does in Spark.
 const SHORT_FRAME: usize = 64;
 const FRAMES_AT_ONCE: usize = 2048;
+/// Fewer frames are put together at once if their states would take more.
+const STATE_BYTES_AT_ONCE: usize = 16 << 20;
+/// What most elements of an array take at most, as text is shared.
+const ELEMENT_BYTES: usize = 16;
 
-pub fn evaluate(measure: &Measure, rows: &Rows, all: &Frames<'_>) -> Result<ArrayRef> {
+pub fn evaluate(
+    measure: &Measure,
+    rows: &Rows,
+    all: &Frames<'_>,
+    cx: &NodeContext,
+) -> Result<ArrayRef> {
     let Selection { arguments, passed } =
         Selection::new(&measure.call.arguments, measure.filter.as_ref(), rows)?;
     // From here on, only the rows that pass the filter are counted.
@@ -39,6 +49,8 @@ pub fn evaluate(measure: &Measure, rows: &Rows, all: &Frames<'_>) -> Result<Arra
     let is_prefix = |partition: &Range<usize>| {
         all.frames[partition.clone()].iter().all(|frame| frame.start == partition.start)
     };
+    let reservation = cx.reserve_memory();
+    let hold = |bytes| must_hold(cx, &reservation, bytes, "the results of a window function");
     let results = if frames.iter().map(Range::len).sum::<usize>() <= values.len() {
         row_by_row(function, &values, &frames)?
     } else if all.partitions.iter().all(is_prefix)
@@ -46,8 +58,13 @@ pub fn evaluate(measure: &Measure, rows: &Rows, all: &Frames<'_>) -> Result<Arra
     {
         results
     } else {
-        by_blocks(function, values, &frames)?
+        by_blocks(function, values, &frames, &hold)?
     };
+    // Each row gets a copy of its frame's array.
+    if let Some(arrays) = results.as_list_opt::<i32>() {
+        let lengths = frame_of.iter().map(|&frame| arrays.value_length(frame as usize) as usize);
+        hold(lengths.sum::<usize>() * ELEMENT_BYTES)?;
+    }
     Ok(take(&results, &UInt32Array::from(frame_of), None)?)
 }
 
@@ -92,7 +109,12 @@ fn running(
 }
 
 /// Puts each frame together from a few aligned blocks of each size.
-fn by_blocks(function: &dyn Aggregate, values: Batch, frames: &[Range<usize>]) -> Result<ArrayRef> {
+fn by_blocks(
+    function: &dyn Aggregate,
+    values: Batch,
+    frames: &[Range<usize>],
+    hold: &dyn Fn(usize) -> Result<()>,
+) -> Result<ArrayRef> {
     let longest = frames.iter().map(Range::len).max().unwrap_or(0);
     // The rows, and then the states of ever larger blocks.
     let mut levels = vec![values];
@@ -104,8 +126,11 @@ fn by_blocks(function: &dyn Aggregate, values: Batch, frames: &[Range<usize>]) -
         levels.push(Batch::new(blocks.state(count)?, count));
     }
 
-    let mut results = Vec::new();
-    for frames in frames.chunks(FRAMES_AT_ONCE) {
+    let top = &levels[levels.len() - 1];
+    let frame_bytes = FAN_OUT * top.memory_size() / top.len().max(1);
+    let (mut results, mut result_bytes) = (Vec::new(), 0);
+    for frames in frames.chunks((STATE_BYTES_AT_ONCE / frame_bytes.max(1)).clamp(1, FRAMES_AT_ONCE))
+    {
         // A frame's rows keep their order: up the levels on its left, and down on its right.
         let (mut lefts, mut rights, mut middles) = (Vec::new(), Vec::new(), frames.to_vec());
         for level in 0..levels.len() {
@@ -128,7 +153,11 @@ fn by_blocks(function: &dyn Aggregate, values: Batch, frames: &[Range<usize>]) -
             let (blocks, groups) = gather(&levels[level], ranges.into_iter())?;
             feed(&mut *accumulator, level, &blocks, &groups, frames.len())?;
         }
-        results.push(Batch::new(vec![accumulator.finish(frames.len())?], frames.len()));
+        let finished = Batch::new(vec![accumulator.finish(frames.len())?], frames.len()).compact();
+        result_bytes += finished.memory_size();
+        // Twice, as they are joined.
+        hold(2 * result_bytes)?;
+        results.push(finished);
     }
     Ok(Batch::concat(&results)?.column(0).clone())
 }

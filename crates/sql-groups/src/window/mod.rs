@@ -3,7 +3,7 @@
 mod aggregate;
 mod frames;
 
-use penstock_core::{Batch, Result, Task};
+use penstock_core::{Result, Task};
 use penstock_spark_values::{Column, Expr, Frames};
 use penstock_sql_plan::{Frame, SortKey, Windowed, WindowedFunction};
 
@@ -26,7 +26,7 @@ pub fn window(
 ) -> Result<Vec<Task>> {
     let (keys, order, layout) = (partition.to_vec(), order.to_vec(), Layout::of(input));
     let functions = Vec::from_iter(functions.iter().map(|(_, own)| own.clone()));
-    Ok(vec![by_partitions(partition, input, move |batch: Batch| {
+    Ok(vec![by_partitions(partition, input, move |batch, cx| {
         let rows = layout.rows(&batch);
         let chunk = Chunk::new(&rows, &keys, &order)?;
         let (mut latest, mut frames): (Option<&Frame>, _) = (None, Vec::new());
@@ -39,7 +39,7 @@ pub fn window(
                 Frames { partitions: &chunk.partitions, peers: &chunk.peers, frames: &frames };
             results.push(match function {
                 WindowedFunction::Aggregate(measure) => {
-                    aggregate::evaluate(measure, &rows, &frames)?
+                    aggregate::evaluate(measure, &rows, &frames, cx)?
                 }
                 WindowedFunction::Window(call) => {
                     let arguments = call.arguments.iter().map(|argument| argument.array(&rows));
