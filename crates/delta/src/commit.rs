@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use crate::protocol::{Protocol, is_on};
 use crate::snapshot::{require_local, wait};
-use crate::{DataFile, Definition, Snapshot, Writer, durable, log, schema};
+use crate::{DataFile, Definition, Snapshot, Writer, log, schema};
 
 const USUAL_CHECKPOINT_INTERVAL: u64 = 20;
 
@@ -62,13 +62,9 @@ impl Commit {
                 return Err(error.hint("nothing was changed; run it again"));
             }
             let version = newest.as_ref().map_or(0, |newest| newest.version() + 1);
-            if version == 0 {
-                durable::create_folder(&log::folder(location))?;
-            }
             let actions = self.actions(base, &added);
             let entry = String::from_iter(actions.iter().map(|action| format!("{action}\n")));
-            let path = log::entry_path(location, version);
-            if blocking(|| durable::create_file(&path, entry.as_bytes()))? {
+            if blocking(|| log::write_entry(location, version, entry.as_bytes()))? {
                 self.add.iter().for_each(Writer::keep);
                 // The commit stands without it, and the next checkpoint makes up for this one.
                 base.and_then(|base| checkpoint(base, version).ok());

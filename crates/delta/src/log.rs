@@ -9,7 +9,7 @@ use penstock_core::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{DataFile, Snapshot};
+use crate::{DataFile, Snapshot, durable};
 
 pub fn folder(location: &Path) -> PathBuf {
     location.join("_delta_log")
@@ -53,6 +53,24 @@ pub fn read_entry(location: &Path, version: u64) -> Result<Option<Vec<Action>>> 
     let actions: serde_json::Result<_> =
         serde_json::Deserializer::from_slice(&bytes).into_iter().collect();
     actions.map(Some).map_err(|cause| Error::io("read", &path, cause.into()))
+}
+
+/// Returns false, and changes nothing, if the version is there already.
+pub fn write_entry(location: &Path, version: u64, entry: &[u8]) -> Result<bool> {
+    let log = folder(location);
+    if version > 0 || log.exists() {
+        return durable::create_file(&entry_path(location, version), entry);
+    }
+    // Readers take a folder with an empty log for a damaged table, so the log appears whole.
+    durable::create_folder(location)?;
+    let draft = tempfile::tempdir_in(location).map_err(|e| Error::io("write", location, e))?;
+    durable::create_folder(&folder(draft.path()))?;
+    durable::create_file(&entry_path(draft.path(), version), entry)?;
+    let placed = std::fs::rename(folder(draft.path()), &log).map(|()| durable::sync_name(&log));
+    match placed {
+        Err(_) if log.exists() => Ok(false),
+        placed => placed.map(|()| true).map_err(|cause| Error::io("write", &log, cause)),
+    }
 }
 
 pub struct HistoryEntry {

@@ -32,7 +32,9 @@ pub fn hop_field(column: &spark::Field) -> Result<Field> {
         Type::Date => field(ValueType::Date).with_mask("yyyy-MM-dd"),
         Type::Timestamp | Type::TimestampNtz => field(ValueType::Timestamp),
         &Type::Decimal(precision, scale) => {
-            field(ValueType::BigNumber).with_length(precision.into(), scale.into())
+            let mask = format!("0.{}", "0".repeat(scale.into()));
+            let field = field(ValueType::BigNumber).with_mask(mask.trim_end_matches('.'));
+            field.with_length(precision.into(), scale.into())
         }
         other if other.is_integral() => field(ValueType::Integer),
         other if other.is_floating() => field(ValueType::Number),

@@ -103,14 +103,11 @@ impl FilesTable {
     pub fn list(&self, options: &[(String, String)], settings: &Settings) -> Result<FileSet> {
         let all = self.options.iter().chain(options.iter().map(|(key, value)| (key, value)));
         let options = || all.clone().collect();
-        let (mut fields, keys) = (self.definition.fields(), &self.definition.partition_columns);
-        let declared = Declared { fields: fields.clone(), partitioned_by: keys.clone() };
+        let partitioned_by = self.definition.partition_columns.clone();
+        let declared = Declared { fields: self.definition.fields(), partitioned_by };
         match FileSet::list(&self.location, self.format, options(), &declared, settings) {
-            Err(error) if error.code == Code::MissingFile && !fields.is_empty() => {
-                fields.sort_by_key(|field| keys.iter().position(|key| *key == field.name));
-                let (location, format) = (self.location.clone(), self.format);
-                let (options, partition_columns, files) = (options(), keys.len(), Vec::new());
-                Ok(FileSet { location, format, options, fields, partition_columns, files })
+            Err(error) if error.code == Code::MissingFile && !declared.fields.is_empty() => {
+                FileSet::without_files(&self.location, self.format, options(), &declared, settings)
             }
             listed => listed,
         }

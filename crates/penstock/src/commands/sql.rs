@@ -1,7 +1,7 @@
 //! `penstock sql`
 
 mod json;
-mod printer;
+pub mod printer;
 
 use std::io::{IsTerminal, Read};
 use std::num::NonZeroUsize;
@@ -18,7 +18,7 @@ use penstock_warehouse::{Session, Warehouse, project_around};
 
 use self::printer::Format;
 use crate::exit::Exit;
-use crate::options::parse_bytes;
+use crate::options::parse_memory;
 use crate::{session, terminal};
 
 #[derive(Args)]
@@ -43,7 +43,7 @@ pub struct SqlCommand {
     threads: Option<NonZeroUsize>,
     /// What sorts, groups, joins and buffers may hold before they spill, such as 4GB
     /// [default: half of the machine's memory]
-    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<usize>,
 }
 
