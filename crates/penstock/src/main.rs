@@ -16,7 +16,7 @@ use clap::Parser;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Runs Apache Hop pipelines and workflows unchanged, fast and without a JVM.
+/// Runs Apache Hop files and Spark Declarative Pipelines unchanged, fast and without a JVM.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 struct Arguments {

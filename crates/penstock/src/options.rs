@@ -38,6 +38,13 @@ pub struct ProjectFlags {
 }
 
 impl ProjectFlags {
+    pub fn are_given(&self) -> bool {
+        let names = [&self.project, &self.environment, &self.run_configuration];
+        names.iter().any(|name| name.is_some())
+            || !self.parameters.is_empty()
+            || !self.system_properties.is_empty()
+    }
+
     pub fn parameters(&self) -> Result<Vec<(String, String)>> {
         assignments(&self.parameters, &self.parameters_separator)
     }

@@ -159,13 +159,34 @@ impl Placement {
         Arc::new(Self { flags: flags.clone(), servers: Arc::default() })
     }
 
-    fn options(&self, execution: &Execution, parallelism: Option<NonZeroUsize>) -> ClusterOptions {
+    /// For what has no run configuration.
+    pub fn runner_of_flags(&self, job_name: &str) -> Result<Arc<dyn Runner>> {
+        let flags = &self.flags.cluster;
+        Ok(self.runner_at(flags.place(flags.runner.unwrap_or(RunnerKind::Embedded))?, job_name))
+    }
+
+    fn runner_at(&self, place: Place, job_name: &str) -> Arc<dyn Runner> {
+        match place {
+            Place::Embedded => Arc::new(Embedded),
+            Place::Scheduled(scheduler) => {
+                Arc::new(Cluster { scheduler, options: self.options(job_name, None) })
+            }
+            Place::OwnServer(target, parallelism) => Arc::new(OnOwnServer {
+                servers: self.servers.clone(),
+                target,
+                worker: self.flags.cluster.worker.clone(),
+                options: self.options(job_name, parallelism),
+            }),
+        }
+    }
+
+    fn options(&self, job_name: &str, parallelism: Option<NonZeroUsize>) -> ClusterOptions {
         let EngineFlags { threads, memory, cluster, .. } = &self.flags;
         let temporary = || std::env::temp_dir().to_string_lossy().into_owned();
         let surroundings =
             [("TZ", Zone::system().to_string()), ("LC_ALL", Locale::system().id().into())];
         ClusterOptions {
-            job_name: execution.file.name.clone(),
+            job_name: job_name.to_owned(),
             exchange: cluster.exchange.clone().unwrap_or_else(temporary),
             parallelism: cluster.parallelism.or(parallelism).map_or_else(core_count, usize::from),
             shard_bytes: cluster.shard_size as u64,
@@ -188,16 +209,7 @@ impl Runners for Placement {
         Ok(match place {
             // An executor starts a run for every few rows, and a job takes seconds to start.
             _ if caller == Some(ScopeKind::Pipeline) => Arc::new(Embedded),
-            Place::Embedded => Arc::new(Embedded),
-            Place::Scheduled(scheduler) => {
-                Arc::new(Cluster { scheduler, options: self.options(execution, None) })
-            }
-            Place::OwnServer(target, parallelism) => Arc::new(OnOwnServer {
-                servers: self.servers.clone(),
-                target,
-                worker: flags.worker.clone(),
-                options: self.options(execution, parallelism),
-            }),
+            place => self.runner_at(place, &execution.file.name),
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use penstock_core::{Code, Error, LogLevel, Resources, Result, Run};
 use penstock_hop_model::{Parameter, Project, ProjectOptions, activate_parameters, local_path};
@@ -109,6 +110,14 @@ pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     Ok((interruptible(resources, flags.level)?, terminal))
 }
 
+/// For a run that ends when it is ready to: Ctrl-C only sets the flag.
+pub fn start_endless_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<AtomicBool>)> {
+    let terminal = Arc::new(Terminal::new(flags.logfile.as_deref())?);
+    let stop = Arc::default();
+    set_on_signal(&stop)?;
+    Ok((Run::new(resources(flags.threads, flags.memory, terminal)?, flags.level), stop))
+}
+
 /// For a command that keeps no log.
 pub fn start_plain_run(threads: Option<NonZeroUsize>, memory: Option<usize>) -> Result<Arc<Run>> {
     interruptible(resources(threads, memory, Arc::new(Terminal::new(None)?))?, LogLevel::Basic)
@@ -129,8 +138,11 @@ pub fn start_idle_run() -> Result<Arc<Run>> {
 }
 
 fn interruptible(resources: Resources, level: LogLevel) -> Result<Arc<Run>> {
+    set_on_signal(&resources.interrupted).map(|()| Run::new(resources, level))
+}
+
+fn set_on_signal(flag: &Arc<AtomicBool>) -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
-        let flag = &resources.interrupted;
         // A second signal does not wait for the run to tidy up.
         signal_hook::flag::register_conditional_shutdown(
             signal,
@@ -140,7 +152,7 @@ fn interruptible(resources: Resources, level: LogLevel) -> Result<Arc<Run>> {
         .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
         .map_err(Error::internal)?;
     }
-    Ok(Run::new(resources, level))
+    Ok(())
 }
 
 pub fn core_count() -> usize {

@@ -8,10 +8,12 @@ use clap::{Args, ValueEnum};
 use penstock_core::{Code, Error, Result};
 use penstock_hop_model::Variables;
 use penstock_hop_pipeline::{Host, is_workflow, survey};
+use penstock_sql_pipelines::Selection;
 use penstock_transforms_compose::templates;
 use serde::Serialize;
 use walkdir::WalkDir;
 
+use super::sql_project::SqlFlags;
 use crate::exit::Exit;
 use crate::options::ProjectFlags;
 use crate::placement::AsConfigured;
@@ -22,10 +24,12 @@ use crate::{session, terminal};
   penstock check
   penstock check orders.hpl -e prod --format json")]
 pub struct CheckCommand {
-    /// A pipeline, a workflow, or a folder of them [default: the project]
+    /// A SQL project, a pipeline, a workflow, or a folder of them [default: the project]
     path: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    sql: SqlFlags,
     #[command(flatten)]
     project: ProjectFlags,
 }
@@ -46,6 +50,8 @@ struct Report {
 #[derive(Serialize)]
 struct FileReport {
     path: PathBuf,
+    #[serde(skip)]
+    noun: &'static str,
     /// A missing data file does not count against it: an earlier step may make the file.
     can_run: bool,
     /// Whether another of the files fills it in by injection. Only what is refused counts then.
@@ -55,6 +61,33 @@ struct FileReport {
 
 impl CheckCommand {
     pub fn execute(self) -> Result<Exit> {
+        let path = self.path.as_deref();
+        let names_hop_project = path.is_none() && self.project.project.is_some();
+        let spec = if names_hop_project { None } else { self.sql.spec(path)? };
+        let folder = path.unwrap_or(Path::new("."));
+        let is_sql_only = spec.is_some()
+            && (self.sql.names_spec() || !folder.is_dir() || hop_files(folder).is_err());
+        let mut files = if is_sql_only { Vec::new() } else { self.check_hop_files()? };
+        files.extend(spec.map(|spec| self.check_sql_project(spec)));
+        let is_clean = files.iter().flat_map(|file| &file.problems).all(Error::is_warning);
+        match self.format {
+            Format::Text => describe(&files),
+            Format::Json => {
+                let json = serde_json::to_string_pretty(&Report { version: 1, files });
+                terminal::print(&(json.map_err(Error::internal)? + "\n"))
+            }
+        }?;
+        Ok(if is_clean { Exit::Success } else { Exit::Refused })
+    }
+
+    fn check_sql_project(&self, path: PathBuf) -> FileReport {
+        let graph = self.sql.open(&path).and_then(|project| project.graph(&Selection::default()));
+        let problems = graph.map_or_else(|problem| vec![problem], |graph| graph.problems);
+        let can_run = problems.iter().all(Error::is_warning);
+        FileReport { path, noun: "SQL project", can_run, is_template: false, problems }
+    }
+
+    fn check_hop_files(&self) -> Result<Vec<FileReport>> {
         let host = session::open_host(&self.project, self.path.as_deref(), Arc::new(AsConfigured))?;
         let root = match &self.path {
             Some(path) => session::locate(&host, path)?,
@@ -70,18 +103,10 @@ impl CheckCommand {
             // Any other fault of a transform may be gone once its settings are injected.
             problems.retain(|p| !is_template || p.subject.is_none() || p.code == Code::Unsupported);
             let can_run = problems.iter().all(|p| p.is_warning() || p.code == Code::MissingFile);
-            FileReport { path, can_run, is_template, problems }
+            let noun = if is_workflow(&path) { "workflow" } else { "pipeline" };
+            FileReport { path, noun, can_run, is_template, problems }
         };
-        let files = Vec::from_iter(paths.into_iter().map(check));
-        let is_clean = files.iter().flat_map(|file| &file.problems).all(Error::is_warning);
-        match self.format {
-            Format::Text => describe(&files),
-            Format::Json => {
-                let json = serde_json::to_string_pretty(&Report { version: 1, files });
-                terminal::print(&(json.map_err(Error::internal)? + "\n"))
-            }
-        }?;
-        Ok(if is_clean { Exit::Success } else { Exit::Refused })
+        Ok(paths.into_iter().map(check).collect())
     }
 }
 
@@ -122,8 +147,8 @@ fn describe(files: &[FileReport]) -> Result<()> {
 
     let warnings = problems.iter().filter(|problem| problem.is_warning()).count();
     let mut summary = Vec::new();
-    for (noun, workflows) in [("pipeline", false), ("workflow", true)] {
-        let of_kind = || files.iter().filter(|file| is_workflow(&file.path) == workflows);
+    for noun in ["pipeline", "workflow", "SQL project"] {
+        let of_kind = || files.iter().filter(|file| file.noun == noun);
         let (total, can_run) = (of_kind().count(), of_kind().filter(|file| file.can_run).count());
         summary.extend((total > 0).then(|| format!("{can_run} of {}", counted(total, noun))));
     }

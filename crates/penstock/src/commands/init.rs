@@ -9,12 +9,12 @@ use crate::exit::Exit;
 use crate::terminal;
 
 macro_rules! example_files {
-    ($($path:literal),* $(,)?) => {
-        &[$(($path, include_str!(concat!("../../../../examples/orders/", $path)))),*]
+    ($project:literal: $($path:literal),* $(,)?) => {
+        &[$(($path, include_str!(concat!("../../../../examples/", $project, "/", $path)))),*]
     };
 }
 
-const HOP_STARTER: &[(&str, &str)] = example_files![
+const HOP_STARTER: &[(&str, &str)] = example_files!["orders":
     "project-config.json",
     "orders.hpl",
     "data/customers.csv",
@@ -25,9 +25,18 @@ const HOP_STARTER: &[(&str, &str)] = example_files![
     "metadata/unit-test/revenue.json",
 ];
 
+const SQL_STARTER: &[(&str, &str)] = example_files!["shop":
+    "spark-pipeline.yml",
+    "transformations/customers.sql",
+    "transformations/orders.sql",
+    "transformations/revenue.sql",
+    "data/customers/2026-03-01.json",
+    "data/orders/2026-03-01.csv",
+];
+
 #[derive(Args)]
 #[command(after_help = "Example:
-  penstock init --name shop && penstock run shop/orders.hpl")]
+  penstock init --name shop && penstock run shop")]
 pub struct InitCommand {
     /// The folder to create
     #[arg(long)]
@@ -38,31 +47,46 @@ pub struct InitCommand {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Kind {
-    /// A Hop project with a pipeline, its data and a unit test
+    /// A SQL project with streaming tables, a materialized view and their data
     #[default]
-    Hop,
-    #[value(hide = true)]
     Sql,
+    /// A Hop project with a pipeline, its data and a unit test
+    Hop,
 }
 
 impl InitCommand {
     pub fn execute(self) -> Result<Exit> {
-        let Kind::Hop = self.kind else {
-            return Err(Error::unsupported("SQL projects are not implemented"));
-        };
         if self.name.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
             let error = Error::invalid(format!("{} is not empty", self.name.display()));
             return Err(error.hint("choose another name"));
         }
-        for (name, text) in HOP_STARTER {
+        let (files, start) = match self.kind {
+            Kind::Sql => (SQL_STARTER, self.name.clone()),
+            Kind::Hop => (HOP_STARTER, self.name.join("orders.hpl")),
+        };
+        for (name, text) in files {
+            let text = if name.ends_with(".yml") { self.own_spec(text)? } else { text.to_string() };
             let path = self.name.join(name);
             path.parent()
                 .map_or(Ok(()), std::fs::create_dir_all)
                 .and_then(|()| std::fs::write(&path, text))
                 .map_err(|cause| Error::io("write", &path, cause))?;
         }
-        let pipeline = self.name.join("orders.hpl");
-        terminal::say(&format!("Created the project. Try: penstock run {}", pipeline.display()));
+        terminal::say(&format!("Created the project. Try: penstock run {}", start.display()));
         Ok(Exit::Success)
+    }
+
+    /// The example's spec, with this project's name and a storage in its folder.
+    fn own_spec(&self, example: &str) -> Result<String> {
+        let home = std::path::absolute(&self.name).map_err(|e| Error::io("find", &self.name, e))?;
+        let name = home.file_name().unwrap_or_default().to_string_lossy();
+        let storage = format!("file://{}", home.join("storage").display()).replace('%', "%25");
+        // YAML reads JSON's strings.
+        let line = |line: &str| match line.split_once(':') {
+            Some(("name", _)) => format!("name: {}\n", serde_json::json!(name)),
+            Some(("storage", _)) => format!("storage: {}\n", serde_json::json!(storage)),
+            _ => format!("{line}\n"),
+        };
+        Ok(example.lines().map(line).collect())
     }
 }

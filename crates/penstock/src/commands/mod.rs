@@ -8,6 +8,7 @@ mod job_server;
 mod preview;
 mod run;
 mod sql;
+mod sql_project;
 mod task;
 mod test;
 pub mod worker;
@@ -19,15 +20,17 @@ use crate::exit::Exit;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a pipeline (.hpl) or a workflow (.hwf)
+    /// Run a SQL project, a pipeline (.hpl) or a workflow (.hwf)
     Run(run::RunCommand),
     /// List every problem in a file or a project, and write nothing
     Check(check::CheckCommand),
+    /// List every problem in a SQL project, as `spark-pipelines` spells it
+    DryRun(sql_project::DryRunCommand),
     /// Run a project's pipeline unit tests
     Test(test::TestCommand),
-    /// Print the first rows at a transform, and write nothing
+    /// Print the first rows at a transform or a dataset, and write nothing
     Preview(preview::PreviewCommand),
-    /// Show how a pipeline is cut into stages
+    /// Show a SQL project's graph, or how a pipeline is cut into stages
     Explain(explain::ExplainCommand),
     /// Run Spark SQL on the warehouse, and print the last result
     Sql(sql::SqlCommand),
@@ -49,6 +52,7 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(),
             Self::Check(command) => command.execute(),
+            Self::DryRun(command) => command.execute(),
             Self::Test(command) => command.execute(),
             Self::Preview(command) => command.execute(),
             Self::Explain(command) => command.execute(),

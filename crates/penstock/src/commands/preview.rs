@@ -9,6 +9,8 @@ use penstock_core::{Batch, Error, Output, Result, Stateful, Task};
 use penstock_hop_pipeline::{Column, Launch, Override, PlanContext, Purpose, Step};
 use penstock_hop_values::{Schema, ValueType, strings};
 
+use super::sql::printer;
+use super::sql_project::{SqlFlags, hop_file};
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
 use crate::placement::Placement;
@@ -16,19 +18,22 @@ use crate::{session, terminal};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
+  penstock preview shop --at revenue
   penstock preview orders.hpl --at 'add revenue'
   penstock preview orders.hpl --at totals --rows 1000 --format csv")]
 pub struct PreviewCommand {
-    /// The pipeline
-    path: PathBuf,
-    /// The transform whose rows to show
-    #[arg(long, value_name = "TRANSFORM")]
+    /// A SQL project or a pipeline [default: the SQL project around the current folder]
+    path: Option<PathBuf>,
+    /// The dataset or transform whose rows to show
+    #[arg(long, value_name = "NAME")]
     at: String,
     /// The most rows to show
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     rows: usize,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    sql: SqlFlags,
     #[command(flatten)]
     project: ProjectFlags,
     #[command(flatten)]
@@ -40,7 +45,7 @@ enum Format {
     #[default]
     Table,
     Csv,
-    /// One object a line, with each value as text
+    /// One object a line; Hop's values are text
     Json,
 }
 
@@ -49,10 +54,20 @@ type Row = Vec<Option<String>>;
 
 impl PreviewCommand {
     pub fn execute(self) -> Result<Exit> {
+        let path = self.path.as_deref();
+        if let Some(project) = self.sql.find(path, &self.project)? {
+            let format = match self.format {
+                Format::Table => printer::Format::Table,
+                Format::Csv => printer::Format::Csv,
+                Format::Json => printer::Format::Json,
+            };
+            return project.preview(&self.at, self.rows as u64, format, &self.engine);
+        }
+        let path = hop_file(path)?;
         let rows: Arc<Mutex<Vec<Row>>> = Arc::default();
         let taps = vec![(self.at.clone(), tap(rows.clone(), self.rows))];
         let adapt = |launch| Launch { purpose: Purpose::Preview, taps, ..launch };
-        let plan = session::plan(&self.project, &self.path, Placement::new(&self.engine), adapt)?;
+        let plan = session::plan(&self.project, path, Placement::new(&self.engine), adapt)?;
         if plan.refusals().inspect(terminal::say).count() > 0 {
             return Ok(Exit::Refused);
         }

@@ -11,6 +11,7 @@ use penstock_hop_pipeline::{
 };
 use penstock_hop_workflow::LogPipelines;
 
+use super::sql_project::{RefreshFlags, SqlFlags, hop_file};
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
 use crate::placement::Placement;
@@ -19,14 +20,14 @@ use crate::terminal::{self, counter_table, metrics_json};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
+  penstock run shop --full-refresh orders
   penstock run orders.hpl
   penstock run nightly.hwf -e prod -p DAY=2026-03-01 --memory 4GB")]
 pub struct RunCommand {
-    /// The pipeline or workflow
-    #[arg(required_unless_present = "file")]
+    /// A SQL project, a pipeline or a workflow [default: the SQL project around the current folder]
     path: Option<PathBuf>,
     /// The same as PATH
-    #[arg(short, long, conflicts_with = "path")]
+    #[arg(short, long, conflicts_with_all = ["path", "spec"])]
     file: Option<PathBuf>,
     /// Start a workflow at this action
     #[arg(short = 'a', long = "startaction", value_name = "NAME")]
@@ -34,6 +35,10 @@ pub struct RunCommand {
     /// Write the outcome and the counters to this file, as JSON
     #[arg(long, value_name = "FILE")]
     metrics: Option<PathBuf>,
+    #[command(flatten)]
+    sql: SqlFlags,
+    #[command(flatten)]
+    refresh: RefreshFlags,
     #[command(flatten)]
     project: ProjectFlags,
     #[command(flatten)]
@@ -54,9 +59,16 @@ type Start = Box<dyn FnOnce(&Arc<Run>) -> Result<()>>;
 impl RunCommand {
     pub fn execute(self) -> Result<Exit> {
         let started = Instant::now();
-        let path = self.path.as_ref().or(self.file.as_ref()).cloned().unwrap_or_default();
-        let host = session::open_host(&self.project, Some(&path), Placement::new(&self.engine))?;
-        let path = session::locate(&host, &path)?;
+        let path = self.path.as_deref().or(self.file.as_deref());
+        if let Some(project) = self.sql.find(path, &self.project)? {
+            return project.run(&self.refresh, &self.engine, self.metrics.as_deref());
+        }
+        let path = hop_file(path)?;
+        if self.refresh.are_given() {
+            return Err(Error::invalid("only a SQL project can be refreshed or run continuously"));
+        }
+        let host = session::open_host(&self.project, Some(path), Placement::new(&self.engine))?;
+        let path = session::locate(&host, path)?;
         let Job { name, mut refusals, calls, owners, start } = match is_workflow(&path) {
             true => self.workflow_job(&host, &path)?,
             false => self.pipeline_job(&host, &path)?,
@@ -81,9 +93,7 @@ impl RunCommand {
             None => run.log(LogLevel::Minimal, &name, &format!("finished in {elapsed:.2?}")),
         }
         if let Some(path) = &self.metrics {
-            let json = metrics_json(&name, elapsed, error.as_ref(), &owners);
-            std::fs::write(path, json.map_err(Error::internal)? + "\n")
-                .map_err(|cause| Error::io("write", path, cause))?;
+            terminal::write_metrics(path, metrics_json(&name, elapsed, error.as_ref(), &owners))?;
         }
         Ok(error.as_ref().map_or(Exit::Success, Exit::after))
     }

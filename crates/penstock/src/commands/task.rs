@@ -23,6 +23,9 @@ pub fn execute() -> Result<Exit> {
 }
 
 fn plan_again(definition: &str) -> Result<Dataflow> {
+    if penstock_sql_pipelines::is_frozen_flow(definition) {
+        return penstock_sql_pipelines::plan_again(definition, &session::functions());
+    }
     let (project, path, launch) = Frozen::thaw(definition)?;
     let host = session::host_of(Project::thaw(project), Arc::new(Here));
     let plan = match &launch.unit_test {

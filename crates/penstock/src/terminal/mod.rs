@@ -30,6 +30,11 @@ pub fn print(text: &str) -> Result<()> {
     }
 }
 
+pub fn write_metrics(path: &Path, json: serde_json::Result<String>) -> Result<()> {
+    std::fs::write(path, json.map_err(Error::internal)? + "\n")
+        .map_err(|cause| Error::io("write", path, cause))
+}
+
 /// Plain columns, of which those that `is_number` names are aligned to the right.
 pub fn table(rows: Vec<Vec<String>>, is_number: impl Fn(usize) -> bool) -> String {
     let mut table = Table::new();

@@ -1,0 +1,150 @@
+//! `penstock run`, for a SQL project.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use penstock_core::{Error, LogLevel, Result};
+use penstock_sql_pipelines::{DatasetReport, Graph, Outcome, Refresh, Selection};
+use serde::Serialize;
+
+use super::SqlProject;
+use crate::exit::Exit;
+use crate::options::EngineFlags;
+use crate::placement::Placement;
+use crate::{session, terminal};
+
+const LEAST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// The pause between two looks for new input is this many times what a look takes.
+const PAUSE_PER_LOOK: u32 = 100;
+const SIGNAL_INTERVAL: Duration = Duration::from_millis(125);
+
+#[derive(Args)]
+#[command(next_help_heading = "SQL project")]
+pub struct RefreshFlags {
+    /// Refresh only these tables
+    #[arg(long, value_name = "TABLE,...", value_delimiter = ',')]
+    refresh: Vec<String>,
+    /// Rebuild only these tables from their sources
+    #[arg(long, value_name = "TABLE,...", value_delimiter = ',')]
+    full_refresh: Vec<String>,
+    /// Rebuild every table from its sources
+    #[arg(long)]
+    full_refresh_all: bool,
+    /// Keep the tables up to date until stopped
+    #[arg(long)]
+    continuous: bool,
+}
+
+impl RefreshFlags {
+    pub fn are_given(&self) -> bool {
+        let names_tables = !self.refresh.is_empty() || !self.full_refresh.is_empty();
+        names_tables || self.full_refresh_all || self.continuous
+    }
+}
+
+#[derive(Serialize)]
+struct Metrics<'a> {
+    version: u32,
+    name: &'a str,
+    success: bool,
+    seconds: f64,
+    error: Option<&'a Error>,
+    datasets: &'a [DatasetReport],
+}
+
+impl SqlProject {
+    pub fn run(
+        &self,
+        flags: &RefreshFlags,
+        engine: &EngineFlags,
+        metrics: Option<&Path>,
+    ) -> Result<Exit> {
+        let spec = &self.project.spec;
+        let runner = Placement::new(engine).runner_of_flags(&spec.name)?;
+        let _lock = spec.lock()?;
+        let (run, stop) = match flags.continuous {
+            true => session::start_endless_run(engine).map(|(run, stop)| (run, Some(stop)))?,
+            false => (session::start_run(engine)?.0, None),
+        };
+        let refresh = Refresh { runner, run, is_continuous: flags.continuous };
+        let mut selection = Selection {
+            refresh: flags.refresh.clone(),
+            full_refresh: flags.full_refresh.clone(),
+            full_refresh_all: flags.full_refresh_all,
+        };
+        let mut refusal = Exit::Refused;
+        loop {
+            let started = Instant::now();
+            let graph = self.graph(&selection)?;
+            graph.problems.iter().for_each(|problem| refresh.run.report(problem));
+            let problem = graph.problems.iter().find(|problem| !problem.is_warning());
+            let datasets = match problem {
+                Some(_) => Vec::new(),
+                None => {
+                    let text = format!("refreshing in {}", self.warehouse.root().display());
+                    refresh.run.log(LogLevel::Basic, &spec.name, &text);
+                    graph.refresh(&refresh)?
+                }
+            };
+            let error = problem.or(datasets.iter().flat_map(|dataset| &dataset.errors).next());
+            if let Some(path) = metrics {
+                let (success, seconds) = (error.is_none(), started.elapsed().as_secs_f64());
+                let all = Metrics {
+                    version: 1,
+                    name: &spec.name,
+                    success,
+                    seconds,
+                    error,
+                    datasets: &datasets,
+                };
+                terminal::write_metrics(path, serde_json::to_string_pretty(&all))?;
+            }
+            if problem.is_some() {
+                return Ok(refusal);
+            }
+            if let Err(cancelled) = refresh.run.check() {
+                refresh.run.report(&cancelled);
+                return Ok(Exit::Interrupted);
+            }
+            let waits =
+                stop.as_ref().filter(|stop| error.is_none() && !stop.load(Ordering::Relaxed));
+            let next = waits.map_or("", |_| "; waiting for new rows");
+            let text = format!("{} in {:.2?}{next}", summary(&datasets), started.elapsed());
+            refresh.run.log(LogLevel::Minimal, &spec.name, &text);
+            if !waits.is_some_and(|stop| await_input(&graph, stop)) {
+                return Ok(error.map_or(Exit::Success, |_| Exit::Failed));
+            }
+            selection.refresh.append(&mut selection.full_refresh);
+            (selection.full_refresh_all, refusal) = (false, Exit::Failed);
+        }
+    }
+}
+
+fn summary(datasets: &[DatasetReport]) -> String {
+    let count = |outcome| datasets.iter().filter(|dataset| dataset.outcome == outcome).count();
+    match count(Outcome::Failed) {
+        0 => "finished".into(),
+        failed => {
+            format!("{failed} failed and {} skipped of {}", count(Outcome::Skipped), datasets.len())
+        }
+    }
+}
+
+/// False if `stop` is set first.
+fn await_input(graph: &Graph, stop: &AtomicBool) -> bool {
+    let mut due = Instant::now();
+    while !stop.load(Ordering::Relaxed) {
+        let started = Instant::now();
+        if started >= due {
+            if graph.has_new_input() {
+                return true;
+            }
+            due = started + (started.elapsed() * PAUSE_PER_LOOK).clamp(LEAST_PAUSE, LONGEST_PAUSE);
+        }
+        std::thread::sleep(SIGNAL_INTERVAL);
+    }
+    false
+}
