@@ -59,5 +59,5 @@ class Project:
         path = self.home / warehouse / "default.db" / table
         if not any(path.glob("_delta_log/*.json")):
             return []
-        rows = DeltaTable(path).to_pyarrow_table().to_pylist()
+        rows = DeltaTable(path).to_pyarrow_dataset().to_table().to_pylist()
         return in_order(tuple(row.values()) for row in rows)

@@ -11,11 +11,14 @@ thread_local! {
     static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
+const BELLS: usize = 256;
+
 /// A semaphore that serves threads in the order in which they asked.
 pub struct Cores {
     count: usize,
     tickets: Mutex<Tickets>,
-    freed: Condvar,
+    /// Each ticket waits on one of these, so that a free core does not wake every thread.
+    freed: [Condvar; BELLS],
 }
 
 struct Tickets {
@@ -27,7 +30,7 @@ impl Cores {
     pub fn new(count: usize) -> Self {
         let count = count.max(1);
         let tickets = Mutex::new(Tickets { issued: 0, admitted: count as u64 });
-        Self { count, tickets, freed: Condvar::new() }
+        Self { count, tickets, freed: [const { Condvar::new() }; BELLS] }
     }
 
     pub fn count(&self) -> usize {
@@ -78,15 +81,19 @@ fn acquire(cores: Arc<Cores>) {
     let mut tickets = cores.tickets.lock();
     let ticket = tickets.issued;
     tickets.issued += 1;
-    cores.freed.wait_while(&mut tickets, |tickets| ticket >= tickets.admitted);
+    cores.freed[ticket as usize % BELLS]
+        .wait_while(&mut tickets, |tickets| ticket >= tickets.admitted);
     drop(tickets);
     HELD.set(Some(cores));
 }
 
 fn release() -> Option<Arc<Cores>> {
     let cores = HELD.take()?;
-    cores.tickets.lock().admitted += 1;
-    cores.freed.notify_all();
+    let mut tickets = cores.tickets.lock();
+    let next = tickets.admitted;
+    tickets.admitted += 1;
+    drop(tickets);
+    cores.freed[next as usize % BELLS].notify_all();
     Some(cores)
 }
 

@@ -11,6 +11,7 @@ use arrow::datatypes::DataType;
 use chrono::DateTime;
 use deltalake_core::table::state::DeltaTableState;
 use deltalake_core::{DeltaResult, DeltaTable, DeltaTableBuilder};
+use object_store::local::LocalFileSystem;
 use penstock_core::{Code, Error, Result, blocking, is_url};
 use serde_json::Value;
 use url::Url;
@@ -116,9 +117,12 @@ impl Snapshot {
 
     fn load(location: &Path, version: Option<u64>) -> Result<Self> {
         let location = location.canonicalize().map_err(|e| Error::io("read", location, e))?;
-        let url = Url::from_directory_path(&location).map_err(|()| Error::internal("no URL"))?;
+        // The table is the root of its store, as `deltalake` misreads a `%` in the folders above.
+        let url = Url::parse("file:///").map_err(Error::internal)?;
         let table = wait(&location, async {
-            let builder = DeltaTableBuilder::from_url(url)?;
+            let store = Arc::new(LocalFileSystem::new_with_prefix(&location)?);
+            let builder =
+                DeltaTableBuilder::from_url(url.clone())?.with_storage_backend(store, url);
             version.into_iter().fold(builder, DeltaTableBuilder::with_version).load().await
         })?;
         let state = table.snapshot().map_err(|cause| unreadable(&location, cause))?;

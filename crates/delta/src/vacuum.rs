@@ -1,5 +1,6 @@
 //! Deletes the files that no recent version needs.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -32,7 +33,11 @@ impl Snapshot {
         let mut names = wait(self.location(), search)?.1.files_deleted;
         names.sort();
         names.dedup();
+        // The search does not know a file again that the log names by its absolute path.
+        let live: HashSet<_> =
+            self.files().iter().map(|file| file.place(self.location())).collect();
         let paths = names.into_iter().map(|name| self.location().join(name));
+        let paths = paths.filter(|path| !live.contains(path));
         Ok(paths.filter(|path| path.starts_with(self.location()) && path.is_file()).collect())
     }
 

@@ -1,5 +1,7 @@
 //! Cuts a dataflow into stages: a head that yields splits, and the kernels fused behind it.
 
+use std::collections::{HashSet, VecDeque};
+
 use penstock_core::{Dataflow, Input, Node, NodeId, Port, Task};
 
 /// Carries rows, or only the news that a stage has finished, from one stage to another.
@@ -33,6 +35,8 @@ pub struct Layout {
     pub feeds: Vec<Vec<Feed>>,
     /// For each stage, the edges that must end before it starts.
     pub gates: Vec<Vec<usize>>,
+    /// For each stage, where its edges lead.
+    readers: Vec<Vec<usize>>,
 }
 
 impl Layout {
@@ -66,9 +70,9 @@ impl Layout {
         let mut done = 0;
         while let Some(&stage) = order.get(done) {
             done += 1;
-            for edge in self.edges.iter().filter(|edge| edge.from == stage) {
-                awaited[edge.to] -= 1;
-                order.extend((awaited[edge.to] == 0).then_some(edge.to));
+            for &reader in &self.readers[stage] {
+                awaited[reader] -= 1;
+                order.extend((awaited[reader] == 0).then_some(reader));
             }
         }
         order
@@ -79,6 +83,7 @@ impl Layout {
         let stage = fused.unwrap_or_else(|| {
             self.stages.push(Vec::new());
             self.gates.push(Vec::new());
+            self.readers.push(Vec::new());
             self.stages.len() - 1
         });
         self.stages[stage].push(id);
@@ -106,14 +111,10 @@ impl Layout {
             return None;
         }
         // A stage cannot wait for a lookup table that is made from its own rows.
-        let mut tables = sides.iter().flat_map(|side| &side.from).peekable();
-        if tables.peek().is_some() {
-            let later = self.reach(stage, |_, edge| vec![(edge.from, edge.to)]);
-            if tables.any(|port| later[self.stage_of[port.node]]) {
-                return None;
-            }
-        }
-        Some(stage)
+        let mut tables = sides.iter().flat_map(|side| &side.from);
+        let readers = |stage: usize| self.readers[stage].iter().copied();
+        let is_circular = tables.any(|port| leads_to(stage, self.stage_of[port.node], readers));
+        (!is_circular).then_some(stage)
     }
 
     /// One edge from each stage that `input` reads, in the order of its first port.
@@ -128,6 +129,7 @@ impl Layout {
     }
 
     fn add_edge(&mut self, from: usize, to: usize, unused: Vec<usize>) -> usize {
+        self.readers[from].push(to);
         self.edges.push(Edge { from, to, ports: Vec::new(), unused, spills: false });
         self.edges.len() - 1
     }
@@ -136,34 +138,30 @@ impl Layout {
     /// circle. So it is enough to let those edges spill on which a stream forks to meet again.
     fn mark_spilling_edges(&mut self) {
         let mut sends = vec![0; self.stages.len()];
-        self.edges.iter().for_each(|edge| sends[edge.from] += 1);
-        for index in 0..self.edges.len() {
-            let Edge { from, to, .. } = self.edges[index];
-            let either_way = |other, edge: &Edge| match other == index {
-                true => Vec::new(),
-                false => vec![(edge.from, edge.to), (edge.to, edge.from)],
+        let mut neighbours = vec![Vec::new(); self.stages.len()];
+        for (index, edge) in self.edges.iter().enumerate() {
+            sends[edge.from] += 1;
+            neighbours[edge.from].push((index, edge.to));
+            neighbours[edge.to].push((index, edge.from));
+        }
+        for (index, edge) in self.edges.iter_mut().enumerate() {
+            let others = |stage: usize| {
+                neighbours[stage].iter().filter(move |own| own.0 != index).map(|own| own.1)
             };
-            self.edges[index].spills = sends[from] > 1 && self.reach(from, either_way)[to];
+            edge.spills = sends[edge.from] > 1 && leads_to(edge.from, edge.to, others);
         }
     }
+}
 
-    /// Which stages can be reached from `start`, itself included, by the steps that each edge allows.
-    fn reach(
-        &self,
-        start: usize,
-        steps: impl Fn(usize, &Edge) -> Vec<(usize, usize)>,
-    ) -> Vec<bool> {
-        let mut next = vec![Vec::new(); self.stages.len()];
-        for (from, to) in self.edges.iter().enumerate().flat_map(|(i, edge)| steps(i, edge)) {
-            next[from].push(to);
-        }
-        let mut reached = vec![false; self.stages.len()];
-        let mut pending = vec![start];
-        while let Some(stage) = pending.pop() {
-            if !std::mem::replace(&mut reached[stage], true) {
-                pending.extend(&next[stage]);
-            }
-        }
-        reached
+/// Whether `goal` is `start`, or can be reached from it by the steps that `next` allows.
+fn leads_to<I: Iterator<Item = usize>>(
+    start: usize,
+    goal: usize,
+    next: impl Fn(usize) -> I,
+) -> bool {
+    let (mut seen, mut pending) = (HashSet::from([start]), VecDeque::from([start]));
+    while let Some(stage) = pending.pop_front().filter(|_| !seen.contains(&goal)) {
+        pending.extend(next(stage).filter(|&other| seen.insert(other)));
     }
+    seen.contains(&goal)
 }

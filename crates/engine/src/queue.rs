@@ -2,9 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::{Condvar, Mutex};
 use penstock_core::{POLL_INTERVAL, Result, Run, blocking};
+
+/// With thousands of stages, their looking for the end of the run would take all the time.
+static WAITING: AtomicU32 = AtomicU32::new(0);
+const WAITERS_PER_INTERVAL: u32 = 32;
 
 struct Shared<T> {
     run: Arc<Run>,
@@ -37,10 +42,13 @@ impl<T> Shared<T> {
         let must_wait = |s: &State<T>| !s.closed && must_wait(&s.items) && !self.run.is_over();
         if must_wait(&self.state.lock()) {
             blocking(|| {
+                let others = WAITING.fetch_add(1, Ordering::Relaxed);
+                let interval = POLL_INTERVAL * (1 + others / WAITERS_PER_INTERVAL);
                 let mut state = self.state.lock();
                 while must_wait(&state) {
-                    self.changed.wait_for(&mut state, POLL_INTERVAL);
+                    self.changed.wait_for(&mut state, interval);
                 }
+                WAITING.fetch_sub(1, Ordering::Relaxed);
             });
         }
     }

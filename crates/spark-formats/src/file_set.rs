@@ -66,6 +66,8 @@ pub struct FileSet {
     pub fields: Vec<Field>,
     /// How many of the last fields are partition columns.
     pub partition_columns: usize,
+    /// A file that is left out, as it is in a folder that is not searched.
+    pub passed_over: Option<String>,
     /// In the order of their paths. Those that are not wanted may be removed.
     pub files: Vec<ListedFile>,
 }
@@ -112,10 +114,11 @@ impl FileSet {
             options,
             fields: Vec::new(),
             partition_columns: 0,
+            passed_over,
             files,
         };
         set.fields = match declared.fields.as_slice() {
-            [] => set.infer(passed_over.as_deref(), settings)?,
+            [] => set.infer(settings)?,
             fields => {
                 let is_data = |own: &&Field| schema::find(&columns, &own.name).is_none();
                 fields.iter().filter(is_data).cloned().collect()
@@ -150,7 +153,7 @@ impl FileSet {
         }))
     }
 
-    fn infer(&self, passed_over: Option<&str>, settings: &Settings) -> Result<Vec<Field>> {
+    fn infer(&self, settings: &Settings) -> Result<Vec<Field>> {
         let (options, files) = (&self.options, self.files.as_slice());
         let fields = match self.format {
             Format::Csv => Csv::new(options, settings)?.infer(files)?,
@@ -162,7 +165,7 @@ impl FileSet {
             return Ok(fields);
         }
         let message = format!("{} holds no data to infer the columns from", self.location);
-        let hint = match passed_over {
+        let hint = match &self.passed_over {
             Some(file) => format!("set recursiveFileLookup to true to read files such as {file}"),
             None => "declare the columns, or check the path".to_owned(),
         };

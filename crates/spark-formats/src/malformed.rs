@@ -1,9 +1,10 @@
 //! What becomes of records that do not fit their columns.
 
+use std::sync::Arc;
+
 use arrow::array::{ArrayRef, BooleanArray, StringViewArray};
 use penstock_core::{Batch, Error, Failures, Output, Result, quoted};
 use penstock_spark_values::{Field, Settings, Type};
-use std::sync::Arc;
 
 use crate::Options;
 
@@ -117,7 +118,7 @@ impl Malformed {
         out: &mut Output<'_>,
     ) -> Result<Batch> {
         if let Some((record, error)) = self.failure() {
-            return Err(error.in_data(records.position(record)));
+            return Err(error.condition("FAILED_READ_FILE").in_data(records.position(record)));
         }
         out.reject(records, self.doubts)?;
         if self.mode == Mode::Permissive || self.first.is_none() {

@@ -7,7 +7,7 @@ use penstock_spark_values::{Field, Settings, Type, Value};
 use penstock_sql_plan::{ScanRequest, Table};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-use crate::listing::partition_value;
+use crate::listing::{partition_value, passed_over};
 use crate::scan::{Decoder, ParquetSource, Scan, TextSource};
 use crate::{FileSet, Format, ListedFile, ParquetPart, schema, times};
 
@@ -94,6 +94,7 @@ impl Table for FileTable {
         let mut scan = Scan::new(files, &self.fields, request, is_parquet.then_some(metadata));
         scan.ignores_missing = self.set.options.flag("ignoreMissingFiles", false)?;
         scan.warnings = self.set.options.unknown(self.set.format);
+        scan.warnings.extend(self.set.passed_over.as_deref().map(passed_over));
         Ok(match &self.decoder {
             Some(decoder) => Box::new(TextSource::new(scan, decoder.clone())),
             None => Box::new(ParquetSource(scan)),

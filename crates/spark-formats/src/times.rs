@@ -126,7 +126,7 @@ impl TimeWriter {
         Ok(Self {
             zone: zone(options, settings)?,
             date: pattern("dateFormat", "yyyy-MM-dd")?,
-            timestamp: pattern("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]")?,
+            timestamp: pattern("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]")?,
             local: pattern("timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS]")?,
         })
     }

@@ -242,11 +242,26 @@ impl Expr {
         self
     }
 
+    /// For the result of a cast or a function that changed nothing. Beside a decimal, an integer
+    /// literal has only its own digits, but such a result has all of its type's.
+    pub fn computed(self, name: &str) -> Self {
+        match self.kind {
+            ExprKind::Literal(Value::Integer(_)) if self.data_type.is_integral() => {
+                self.called(name)
+            }
+            _ => self,
+        }
+    }
+
+    fn called(self, name: &str) -> Self {
+        let data_type = self.data_type.clone();
+        Self::call(name, vec![self], data_type, |only, _| Ok(only[0].values().clone()))
+    }
+
     /// Marks a call as giving another value in another run. A literal becomes such a call.
     pub fn reading_clock(mut self, name: &str) -> Self {
         if !matches!(self.kind, ExprKind::Call(_)) {
-            let data_type = self.data_type.clone();
-            self = Self::call(name, vec![self], data_type, |only, _| Ok(only[0].values().clone()));
+            self = self.called(name);
         }
         if let ExprKind::Call(call) = &mut self.kind {
             call.reads_clock = true;

@@ -23,6 +23,8 @@ pub mod parse;
 mod rows;
 mod rowwise;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod types;
 mod value;
 mod zone;

@@ -35,7 +35,6 @@ const FIXED: &[(&str, &str)] = &[
     ("legacy.timeParserPolicy", "CORRECTED"),
     ("legacy.viewSchemaBindingMode", "true"),
     ("legacy.viewSchemaCompensation", "true"),
-    ("mapKeyDedupPolicy", "EXCEPTION"),
     ("orderByOrdinal", "true"),
     ("parquet.binaryAsString", "false"),
     ("parquet.datetimeRebaseModeInRead", "CORRECTED"),

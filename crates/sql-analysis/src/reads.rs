@@ -26,6 +26,12 @@ pub(crate) fn reads_with_ctes(query: &Query) -> Vec<Read<'_>> {
     reader.found
 }
 
+pub(crate) fn reads_of_body(body: &Body) -> Vec<Read<'_>> {
+    let mut reader = Reader::default();
+    reader.body(body);
+    reader.found
+}
+
 pub fn reads_of_relation(relation: &Relation) -> Vec<Read<'_>> {
     let mut reader = Reader::default();
     reader.relation(relation);

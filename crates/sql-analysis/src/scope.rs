@@ -82,8 +82,12 @@ impl Scope {
 
     /// The results of a query. A column that it selects twice is one, and so not ambiguous.
     pub fn of(plan: &Plan, qualifier: &[String]) -> Self {
-        let Plan::Project { columns, .. } = plan else {
-            return Self::new(&plan.columns(), qualifier);
+        let columns = match plan {
+            Plan::Project { columns, .. } => columns,
+            Plan::Limit { input, .. } | Plan::Sort { input, .. } | Plan::Distinct { input, .. } => {
+                return Self::of(input, qualifier);
+            }
+            _ => return Self::new(&plan.columns(), qualifier),
         };
         let qualifier = Arc::from(qualifier);
         let mut firsts: HashMap<(ColumnId, &str), &Column> = HashMap::new();

@@ -1,8 +1,8 @@
 //! The parts of a syntax tree.
 
 use penstock_sql_syntax::ast::{
-    Argument, AsOf, Call, Expr, ExprKind, GroupBy, Grouping, JoinCriteria, Over, Query, Relation,
-    RelationKind, Select, Window,
+    Argument, AsOf, Body, Call, Expr, ExprKind, GroupBy, Grouping, JoinCriteria, Over, Query,
+    Relation, RelationKind, Select, Window,
 };
 
 /// The expressions directly within `expr`, but for those of its subquery.
@@ -106,6 +106,33 @@ pub fn relation_parts(relation: &Relation) -> (Vec<&Relation>, Vec<&Expr>) {
             (vec![&pivot.input], pivot.aggregates.iter().map(|item| &item.expr).collect())
         }
         RelationKind::Unpivot(unpivot) => (vec![&unpivot.input], Vec::new()),
+    }
+}
+
+/// The names by which the first `SELECT` of `body` calls what it reads.
+pub fn first_tables(body: &Body) -> Vec<&[String]> {
+    fn names(relation: &Relation) -> Vec<&[String]> {
+        match &relation.kind {
+            RelationKind::Table { name, .. } => vec![&name.parts],
+            RelationKind::Alias { name, .. } => vec![std::slice::from_ref(name)],
+            _ => relation_parts(relation).0.into_iter().flat_map(names).collect(),
+        }
+    }
+    match body {
+        Body::Select(select) => select.from.iter().flat_map(names).collect(),
+        Body::Query(query) => first_tables(&query.body),
+        Body::SetOperation { inputs, .. } => inputs.first().map(first_tables).unwrap_or_default(),
+    }
+}
+
+/// The values of `(a, b)` or `struct(a, b)`, or else `row` itself.
+pub fn cells(row: &Expr) -> Vec<&Expr> {
+    match &row.kind {
+        ExprKind::Row(cells) => cells.iter().collect(),
+        ExprKind::Call(call) if call.name.last().eq_ignore_ascii_case("struct") => {
+            values(&call.arguments)
+        }
+        _ => vec![row],
     }
 }
 

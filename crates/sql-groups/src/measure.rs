@@ -67,3 +67,32 @@ impl Selection {
         Ok(Self { arguments: arguments.iter().map(evaluate).collect::<Result<_>>()?, passed })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::Int64Array;
+    use penstock_spark_values::{Arguments, Binder, Column, Registry, Settings};
+
+    use super::*;
+
+    #[test]
+    fn the_state_of_a_distinct_measure_keeps_its_values_apart() {
+        let registry = Registry::new(penstock_spark_aggregates::functions());
+        let Some(Binder::Aggregate(bind)) = registry.get("sum") else { panic!("sum is missing") };
+        let (value, settings) = (Column::new("x", Type::Long).expr(), Settings::new(0));
+        let call = bind(Arguments::new("sum", vec![value], &settings)).unwrap();
+        let of_values = Measure { call, is_distinct: true, filter: None };
+        let mut of_states = of_values.clone();
+        of_states.call.arguments = vec![Column::new("s", state_type(&of_values)).expr()];
+        let function = function_of_states(&of_states);
+        assert_eq!(Type::structure(state_fields(&*function)), state_type(&of_values));
+
+        let mut total = function.accumulator();
+        for values in [vec![1, 20, 1], vec![20, 300, 1]] {
+            let mut part = function_of_values(&of_values).accumulator();
+            part.update(&[Arc::new(Int64Array::from(values))], &[0; 3], 1).unwrap();
+            total.merge(&part.state(1).unwrap(), &[0], 1).unwrap();
+        }
+        assert_eq!(total.finish(1).unwrap().as_ref(), &Int64Array::from(vec![321]) as &dyn Array);
+    }
+}

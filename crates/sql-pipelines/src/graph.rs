@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use penstock_core::{Code, Error, Result};
-use penstock_delta::{Definition, TableFiles};
+use penstock_delta::{Definition, Snapshot, TableFiles};
 use penstock_spark_values::{Field, Registry};
 use penstock_sql_analysis::is_streaming;
 use penstock_sql_plan::on_deep_stack;
@@ -223,9 +223,10 @@ impl Graph {
         target: &Target,
     ) -> Result<Definition> {
         let dataset = &self.project.datasets[index];
-        let kept = target.kept().filter(|_| self.wanted[index] != Wanted::Nothing);
-        let definition =
-            schema::define(dataset, &Vec::from_iter(flows.iter().map(Analysed::fields)), kept)?;
+        let keeps_rows = target.keeps_rows() && self.wanted[index] != Wanted::Nothing;
+        let fields = Vec::from_iter(flows.iter().map(Analysed::fields));
+        let old = target.snapshot.as_ref().map(Snapshot::definition);
+        let definition = schema::define(dataset, &fields, old, keeps_rows)?;
         for (flow, analysed) in dataset.flows.iter().zip(flows) {
             let past = Past::default();
             let mut step = Step::new(&past, &self.functions, &analysed.settings);

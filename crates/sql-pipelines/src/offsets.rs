@@ -21,6 +21,15 @@ pub(crate) enum Offset {
     Files(Listing),
 }
 
+impl Offset {
+    fn listing(&self) -> Listing {
+        match self {
+            Self::Files(listing) => listing.clone(),
+            Self::Delta { .. } => Listing::new(),
+        }
+    }
+}
+
 /// An input that is unchanged has none.
 #[derive(Clone, Deserialize, Serialize)]
 pub(crate) enum Change {
@@ -118,22 +127,20 @@ impl StreamOffsets<'_> {
             return Ok(Advance { change, offset: now, touched: Vec::new() });
         };
         // Under a new path or new options, the files that were read before are still not new.
-        let earlier = before.map_or_else(|| Vec::from_iter(self.before.values()), |own| vec![own]);
         let mut seen = Listing::new();
-        for offset in earlier {
-            if let Offset::Files(own) = offset {
-                seen.extend(own.clone());
-            }
+        for offset in self.before.values().chain(before) {
+            seen.extend(offset.listing());
         }
         let (mut change, mut touched) = (unseen(files, &seen, self.home), Vec::new());
-        for (path, &stamp) in listed {
-            match seen.insert(path.clone(), stamp) {
+        for (path, stamp) in listed {
+            match seen.get(path) {
                 Some(old) if old == stamp || self.ignores_changed_files => {}
                 Some(old) if old.0 == stamp.0 => touched.push(path.clone()),
                 Some(_) => change = Some(Change::Other(format!("the file {path} was changed"))),
                 None => {}
             }
         }
+        let seen = before.into_iter().chain([&now]).flat_map(Offset::listing).collect();
         Ok(Advance { change, offset: Offset::Files(seen), touched })
     }
 }

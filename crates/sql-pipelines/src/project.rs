@@ -63,7 +63,6 @@ impl Project {
             }
             project.sources.push(source);
         }
-        project.is_whole = project.problems.iter().all(Error::is_warning);
         project.attach(pending);
         if project.is_whole {
             project.check_complete();
@@ -72,6 +71,7 @@ impl Project {
     }
 
     fn note<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        self.is_whole &= outcome.as_ref().err().is_none_or(Error::is_warning);
         outcome.map_err(|problem| self.problems.push(problem)).ok()
     }
 

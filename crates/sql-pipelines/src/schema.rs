@@ -7,12 +7,14 @@ use penstock_sql_syntax::ast::{ColumnDefinition, FlowBody};
 
 use crate::Dataset;
 
-/// `flows` has the columns of each flow. `kept` is the table, if its rows stay.
+/// `flows` has the columns of each flow. `old` is the table, if there is one.
 pub(crate) fn define(
     dataset: &Dataset,
     flows: &[Vec<Field>],
-    kept: Option<&Definition>,
+    old: Option<&Definition>,
+    keeps_rows: bool,
 ) -> Result<Definition> {
+    let kept = old.filter(|_| keeps_rows);
     let own = &dataset.definition;
     let mut fields = Vec::new();
     for flow in flows {
@@ -34,6 +36,8 @@ pub(crate) fn define(
                 .hint(format!("cast the column to its old type, or {}", dataset.way_out()))
         })?;
     }
+    // As in Spark, columns that stay keep their order, and new ones come last.
+    fields.sort_by_key(|own| old.and_then(|old| old.index_of(&own.name)).unwrap_or(usize::MAX));
     let mut definition = Definition::of(fields);
     for column in own.columns.iter().chain(&own.partitioned_by) {
         let index =

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use penstock_checkpoint::{Marker, Store};
 use penstock_core::{Error, Result};
-use penstock_delta::{Definition, Snapshot};
+use penstock_delta::Snapshot;
 use penstock_warehouse::{TableName, Warehouse};
 
 use crate::lock::file_name;
@@ -79,9 +79,9 @@ impl Target {
         self.snapshot.as_ref().filter(|_| self.restart.is_none())
     }
 
-    /// What a streaming table's new columns must fit.
-    pub fn kept(&self) -> Option<&Definition> {
-        self.current().filter(|_| !self.is_view).map(Snapshot::definition)
+    /// Whether new columns must fit the rows that are there.
+    pub fn keeps_rows(&self) -> bool {
+        self.restart.is_none() && !self.is_view
     }
 
     pub fn store(&self, dataset: &Dataset, flow: &Flow) -> Store {

@@ -135,6 +135,7 @@ pub enum JoinKind {
     Exists(Column),
     /// Each left row, with the `IN` of these pairs of left and right values among its matches:
     /// true if some match has all of them equal, else null if for one that is unknown, else false.
+    /// As in Spark, a query then reads an unknown `IN` and an unknown `NOT IN` both as false.
     In(Column, Vec<(Expr, Expr)>),
 }
 

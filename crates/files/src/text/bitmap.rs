@@ -8,7 +8,6 @@ pub struct Bitmap {
     separators: Vec<u64>,
     pub opening_quotes: Vec<u32>,
     pub has_doubled_quotes: bool,
-    /// It may be true too if the text ends in a quote.
     pub has_text_after_quote: bool,
 }
 
@@ -21,7 +20,7 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
     }
     let mut separators = Vec::with_capacity(text.len().div_ceil(64));
     let mut records = Vec::with_capacity(text.len() / 64);
-    let (mut opening_quotes, mut doubled_quotes, mut after_closing) = (Vec::new(), 0, 0);
+    let (mut opening_quotes, mut doubled_quotes, mut has_text_after_quote) = (Vec::new(), 0, false);
     let (mut start, mut start_line, mut lines) = (0, 0, 0);
     // What the last byte of the block before was.
     let (mut was_inside, mut was_boundary, mut was_quote, mut was_return) = (0, 1, 0, 0);
@@ -38,7 +37,9 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
             return false;
         }
         doubled_quotes |= opening & after_quote;
-        after_closing |= after_quote & !(inside | boundaries | quotes);
+        let stray_text = after_quote & !(inside | boundaries | quotes);
+        has_text_after_quote |= stray_text != 0
+            && separators.len() * 64 + (stray_text.trailing_zeros() as usize) < text.len();
         let mut unlisted = opening;
         while unlisted != 0 {
             opening_quotes.push(separators.len() as u32 * 64 + unlisted.trailing_zeros());
@@ -59,7 +60,7 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
         (was_boundary, was_quote, was_return) = (boundaries >> 63, quotes >> 63, returns >> 63);
         true
     });
-    let (has_doubled_quotes, has_text_after_quote) = (doubled_quotes != 0, after_closing != 0);
+    let has_doubled_quotes = doubled_quotes != 0;
     let bitmap = Bitmap { separators, opening_quotes, has_doubled_quotes, has_text_after_quote };
     let is_whole = |record: &Record| {
         record.is_empty() || bitmap.count_within(record) + 1 >= dialect.min_fields

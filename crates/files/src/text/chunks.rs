@@ -16,6 +16,8 @@ use crate::compression::Reader;
 /// The longest record that is sure to be read.
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
 
+const MAX_WHOLE_FILE_BYTES: usize = 1 << 30;
+
 /// The chunks of one file. Blank lines are records too.
 pub struct Chunks {
     stream: TextStream,
@@ -95,8 +97,7 @@ impl Chunks {
             let found = self.find_records(&text);
             if self.has_ended || !found.records.is_empty() {
                 break found;
-            } else if text.len() > MAX_RECORD_BYTES && !matches!(self.framing, Some(Framing::Whole))
-            {
+            } else if text.len() > self.longest_record() {
                 return Err(self.too_long(&text));
             }
         };
@@ -143,12 +144,7 @@ impl Chunks {
     fn last_record(&self, text: &[u8], found: &Found) -> Result<Record> {
         let start = found.length as u32;
         if self.framing.is_some() {
-            let end = u32::try_from(text.len()).ok().filter(|&end| end <= i32::MAX as u32);
-            let end = end.ok_or_else(|| {
-                Error::limit("a file that is read as one record is larger than 2 GB")
-                    .in_data(Some(Position::file(self.file.clone())))
-            })?;
-            return Ok(Record { start, end, line: found.lines });
+            return Ok(Record { start, end: text.len() as u32, line: found.lines });
         }
         if let Some(quote) = self.open_quote(text, found.length) {
             let error = Error::bad_value("a quote opens here and is never closed");
@@ -159,9 +155,22 @@ impl Chunks {
         Ok(Record { start, end: end as u32, line: found.lines })
     }
 
+    fn is_one_record(&self) -> bool {
+        matches!(self.framing, Some(Framing::Whole))
+    }
+
+    fn longest_record(&self) -> usize {
+        if self.is_one_record() { MAX_WHOLE_FILE_BYTES } else { MAX_RECORD_BYTES }
+    }
+
     fn too_long(&self, text: &[u8]) -> Error {
-        let limit = MAX_RECORD_BYTES >> 20;
+        let limit = self.longest_record() >> 20;
         match self.open_quote(text, 0) {
+            _ if self.is_one_record() => {
+                Error::limit(format!("a file that is read as one record is larger than {limit} MB"))
+                    .in_data(Some(Position::file(self.file.clone())))
+                    .hint("save it with a record on each line")
+            }
             Some(quote) => {
                 Error::limit(format!("a quote opens here and is not closed within {limit} MB"))
                     .in_data(Some(quote))

@@ -79,7 +79,8 @@ impl Csv {
 
     pub(super) fn double(&self, text: &str) -> Option<f64> {
         let special = self.special_numbers.iter().find(|(spelling, _)| spelling == text);
-        special.map(|(_, value)| *value).or_else(|| parse_double(text))
+        let hexadecimal = || parse::double(text.as_bytes()).filter(|value| value.is_finite());
+        special.map(|(_, value)| *value).or_else(|| parse_double(text)).or_else(hexadecimal)
     }
 }
 

@@ -17,6 +17,10 @@ pub fn from_csv(call: Arguments<'_>) -> Result<Expr> {
         let message = format!("from_csv reads a struct, not {output}");
         return Err(Error::invalid(message).condition("INVALID_SCHEMA.NON_STRUCT_TYPE"));
     };
+    if let Some(nested) = fields.iter().find(|field| field.data_type.is_nested()) {
+        let message = format!("from_csv cannot read {}", nested.data_type);
+        return Err(Error::invalid(message).condition("UNSUPPORTED_DATATYPE"));
+    }
     let reader = Csv::new(&options, call.settings)?.reader(&fields)?;
     reader.csv.policy.refuse_dropping(call.name)?;
     let wanted = Vec::from_iter(0..fields.len());

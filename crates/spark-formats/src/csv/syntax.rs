@@ -150,10 +150,17 @@ impl<'a> Scanner<'a> {
         if self.at == self.text.len() {
             value.push(quote);
         }
+        // Without an escape, quotes right after the opening one are text, unless the value is empty.
+        let rest = &self.text[self.at..];
+        let is_empty =
+            rest.get(1..).is_some_and(|own| own.starts_with(self.syntax.separator.as_bytes()));
+        while self.syntax.escape.is_none() && !is_empty && self.text.get(self.at) == Some(&quote) {
+            value.push(quote);
+            self.at += 1;
+        }
         let mut after = After::Text;
         while let Some(&byte) = self.text.get(self.at) {
-            if after == After::Quote && byte != quote && (byte != escape || self.is_at_separator())
-            {
+            if after == After::Quote && byte != quote {
                 return self.after_quote(quote, value);
             }
             after = match after {
@@ -191,10 +198,13 @@ impl<'a> Scanner<'a> {
         if self.is_at_end_of_value() {
             return true;
         }
-        self.at = start;
+        let text_start = std::mem::replace(&mut self.at, start);
         value.insert(0, quote);
         value.push(quote);
         value.extend_from_slice(self.rest_of_value());
+        // After blanks and more text, Spark repeats a quote that ends the line.
+        let repeats = text_start > start && self.at > text_start + 1;
+        value.extend((repeats && self.text[self.at - 1..] == [quote]).then_some(quote));
         false
     }
 }

@@ -56,7 +56,12 @@ impl Grammar {
         let start = tape.0.len();
         let mut lexer = Lexer { grammar: self, text, at: 0, tokens: &mut tape.0 };
         let outcome = lexer.next_byte().and_then(|first| match first {
-            Some(_) => lexer.value(0).map(|()| start as Slot),
+            Some(first) => {
+                lexer.value(0)?;
+                let is_number = first == b'-' || first.is_ascii_digit();
+                let runs_on = is_number && lexer.rest().first().is_some_and(|&next| next > b' ');
+                if runs_on { Err(BAD_NUMBER) } else { Ok(start as Slot) }
+            }
             None => Ok(ABSENT),
         });
         let offset = lexer.at;
@@ -74,6 +79,7 @@ struct Lexer<'a, 't> {
     tokens: &'t mut Vec<Token<'a>>,
 }
 
+const BAD_NUMBER: &str = "a number is malformed";
 const CUT_SHORT: &str = "it ends too early";
 
 impl<'a> Lexer<'a, '_> {
@@ -204,7 +210,7 @@ impl<'a> Lexer<'a, '_> {
     fn digits(&mut self) -> Step {
         let count = self.rest().iter().take_while(|byte| byte.is_ascii_digit()).count();
         self.at += count;
-        if (1..=LONGEST_NUMBER).contains(&count) { Ok(()) } else { Err("a number is malformed") }
+        if (1..=LONGEST_NUMBER).contains(&count) { Ok(()) } else { Err(BAD_NUMBER) }
     }
 
     fn number(&mut self) -> Step {

@@ -76,7 +76,7 @@ pub fn json_object_keys(call: Arguments<'_>) -> Result<Expr> {
 /// It gives one row for each text, whatever that holds.
 pub fn json_tuple(call: Arguments<'_>) -> Result<Expr> {
     call.expect(2..=usize::MAX)?;
-    if call.exprs()?.iter().any(|own| !matches!(own.data_type, Type::String | Type::Null)) {
+    if call.exprs()?.iter().any(|own| own.data_type != Type::String) {
         return Err(Error::invalid("all arguments of json_tuple must be strings")
             .condition("DATATYPE_MISMATCH.NON_STRING_TYPE"));
     }
@@ -84,7 +84,7 @@ pub fn json_tuple(call: Arguments<'_>) -> Result<Expr> {
         (1..call.len()).map(|key| Field::new(format!("c{}", key - 1), Type::String)),
     );
     let row = Type::structure(fields.clone());
-    Ok(Expr::rowwise(call.name, strings(&call)?, Type::array(row.clone()), move |rows| {
+    Ok(Expr::rowwise(call.name, call.exprs()?, Type::array(row.clone()), move |rows| {
         let (texts, mut tape) = (rows.reader::<Option<&str>>(0)?, Tape::default());
         let roots = Vec::from_iter((0..rows.len).map(|row| parse(texts.get(row)?, &mut tape)));
         let column = |index: usize| {

@@ -70,8 +70,13 @@ impl Scan {
 
     /// The files in order, each with its part if only that is read.
     fn start(&mut self, cx: &NodeContext) -> Result<Vec<(Arc<ParquetPart>, Option<FilePart>)>> {
-        let Some(shard) = self.shard.take() else {
+        let is_first = |part: &FilePart| {
+            part.start == 0 && self.files.first().is_some_and(|file| file.path == part.name)
+        };
+        if self.shard.as_ref().is_none_or(|shard| shard.iter().any(is_first)) {
             self.warnings.drain(..).for_each(|warning| cx.warn(warning));
+        }
+        let Some(shard) = self.shard.take() else {
             return Ok(self.files.drain(..).map(|file| (file, None)).collect());
         };
         let files: HashMap<_, _> = self.files.iter().map(|file| (&file.path, file)).collect();

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use penstock_core::{
-    BATCH_ROWS, Batch, Batches, Error, FilePart, NodeContext, Output, Position, Result, Shard,
-    ShardSize, Source, Split, Splits,
+    BATCH_ROWS, Batch, Batches, Error, FilePart, MemoryReservation, NodeContext, Output, Position,
+    Result, Shard, ShardSize, Source, Split, Splits,
 };
 use penstock_files::text::{Chunk, Framing, Misfit, cut_files};
 
@@ -106,7 +106,9 @@ impl Reader {
     }
 
     fn open_file(&self, file: Arc<ParquetPart>, part: Option<FilePart>) -> Result<OpenFile> {
-        let mut records = self.source.decoder.layout().open(&file.path, file.size)?;
+        let layout = self.source.decoder.layout();
+        reserve_whole(layout, file.size as usize, &self.cx)?;
+        let mut records = layout.open(&file.path, file.size)?;
         let is_at_start = part.as_ref().is_none_or(|part| part.start == 0);
         if let Some(part) = part.filter(|part| part.start > 0 || part.end < file.size) {
             records.chunks.enter(&FilePart { end: part.end.min(file.size), ..part })?;
@@ -120,11 +122,8 @@ impl Reader {
     fn split(&self, file: Arc<ParquetPart>, chunk: Chunk) -> Split {
         let (decoder, request) = (self.source.decoder.clone(), self.source.scan.request.clone());
         Box::new(move |out: &mut Output<'_>| {
-            let memory = matches!(decoder.layout().framing, Framing::Whole)
-                .then(|| out.cx().reserve_memory());
-            if let (Some(memory), Some(whole)) = (&memory, chunk.records.first()) {
-                memory.try_grow(chunk.bytes(whole).len() * WHOLE_FILE_FACTOR)?;
-            }
+            let first = chunk.records.first().map_or(0, |record| chunk.bytes(record).len());
+            let _memory = reserve_whole(decoder.layout(), first, out.cx())?;
             let rows = decoder.decode(chunk, &stored_fields(&request, &file), out)?;
             let len = rows.len();
             let columns = assemble(&request, &file, len, &mut rows.columns().iter().cloned())?;
@@ -137,6 +136,20 @@ impl Reader {
             starts.try_for_each(|start| out.emit(rows.slice(start, BATCH_ROWS.min(len - start))))
         })
     }
+}
+
+/// Room for a file of so many bytes, if it is one record.
+fn reserve_whole(
+    layout: &Layout,
+    bytes: usize,
+    cx: &NodeContext,
+) -> Result<Option<MemoryReservation>> {
+    if !matches!(layout.framing, Framing::Whole) {
+        return Ok(None);
+    }
+    let memory = cx.reserve_memory();
+    memory.try_grow(bytes.saturating_mul(WHOLE_FILE_FACTOR))?;
+    Ok(Some(memory))
 }
 
 fn check_start(decoder: &dyn Decoder, records: &Records, first: &Chunk) -> Result<Option<Error>> {

@@ -31,7 +31,7 @@ pub(super) fn functions() -> Vec<Function> {
         scalar(&["abs"], |call| operators::absolute(only(&call)?, call.settings)),
         scalar(&["positive"], |call| match only(&call)? {
             interval if interval.data_type.is_interval() => Ok(interval),
-            _ => call.numeric(0),
+            _ => Ok(call.numeric(0)?.computed(call.name)),
         }),
         scalar(&["boolean"], |call| cast_to(call, Type::Boolean)),
         scalar(&["tinyint"], |call| cast_to(call, Type::Byte)),
@@ -68,5 +68,5 @@ fn compare(call: Arguments<'_>, comparison: Comparison) -> Result<Expr> {
 }
 
 fn cast_to(call: Arguments<'_>, to: Type) -> Result<Expr> {
-    cast(only(&call)?, &to, CastMode::Explicit, call.settings)
+    cast(only(&call)?, &to, CastMode::Explicit, call.settings).map(|own| own.computed("cast"))
 }

@@ -1,6 +1,7 @@
 //! `round`, `bround`, `ceil` and `floor`.
 
 use std::cmp::Ordering;
+use std::fmt::Display;
 
 use arrow::array::ArrayRef;
 use penstock_core::{Error, Result};
@@ -43,12 +44,18 @@ fn directed(call: Arguments<'_>, mode: Rounding) -> Result<Expr> {
         return Ok(to_scale(&call, call.to(0, &Type::Decimal(precision, decimals))?, scale, mode));
     }
     Ok(match own.data_type {
-        Type::Long | Type::Decimal(_, 0) => own.clone(),
+        Type::Long | Type::Decimal(_, 0) => own.clone().computed(call.name),
         Type::Decimal(..) => to_scale(&call, own.clone(), 0, mode),
         _ => {
             let whole = if mode == Rounding::Ceiling { f64::ceil } else { f64::floor };
+            let ansi = call.settings.ansi;
             Expr::rowwise(call.name, vec![call.to(0, &Type::Double)?], Type::Long, move |rows| {
-                rows.map(|value: f64| Ok(Some(whole(value) as i64)))
+                rows.map(|value: f64| match whole(value) {
+                    far if ansi && (far >= i64::MAX as f64 || far < i64::MIN as f64) => {
+                        Err(overflow(format_args!("{far:e}"), rows.output))
+                    }
+                    rounded => Ok(Some(rounded as i64)),
+                })
             })
         }
     })
@@ -61,7 +68,7 @@ fn to_scale(call: &Arguments<'_>, number: Expr, scale: i64, mode: Rounding) -> E
             let (whole, kept) = (i32::from(precision - from) + 1, scale.clamp(0, from.into()));
             decimal::bounded(whole.max(1 - scale) + kept, kept)
         }
-        ref own if own.is_integral() && scale >= 0 => return number,
+        ref own if own.is_integral() && scale >= 0 => return number.computed(call.name),
         ref own => own.clone(),
     };
     Expr::rowwise(call.name, vec![number, Expr::int(scale)], output, move |rows| {
@@ -90,7 +97,7 @@ fn to_scale(call: &Arguments<'_>, number: Expr, scale: i64, mode: Rounding) -> E
     })
 }
 
-fn overflow(rounded: i128, to: &Type) -> Error {
+fn overflow(rounded: impl Display, to: &Type) -> Error {
     Error::bad_value(format!("{rounded} does not fit {to}")).condition("ARITHMETIC_OVERFLOW")
 }
 

@@ -4,6 +4,7 @@ use penstock_core::{Error, Result};
 use penstock_masks::{Captures, JavaRegex, RegexError, Replacement};
 use penstock_spark_values::{Arguments, Expr, Prepared, Type};
 
+use super::unit::Unit;
 use super::{Table, string_arrays, with_defaults};
 
 pub const FUNCTIONS: Table = &[
@@ -94,14 +95,14 @@ fn substr(call: Arguments<'_>) -> Result<Expr> {
     }))
 }
 
-/// Spark ignores the group, and counts UTF-16 units.
+/// Spark ignores the group.
 fn instr(call: Arguments<'_>) -> Result<Expr> {
     let (arguments, regex) = bind(&call, Some(0))?;
     Ok(Expr::rowwise("regexp_instr", arguments, Type::Int, move |rows| {
         let mut regex = regex.cursor();
         rows.map(|(text, pattern, _): (&str, &str, i32)| {
             let found = matched(regex.get(pattern)?.find(text))?;
-            Ok(Some(found.map_or(0, |found| text[..found.start].encode_utf16().count() as i32 + 1)))
+            Ok(Some(found.map_or(0, |found| text[..found.start].chars().count() as i32 + 1)))
         })
     }))
 }
@@ -131,7 +132,8 @@ fn replace(call: Arguments<'_>) -> Result<Expr> {
             let regex = regex.get(pattern)?;
             compiled.take_if(|_| !is_constant);
             let new = compiled.get_or_insert_with(|| Replacement::new(new, regex));
-            let (kept, rest) = text.split_at(utf16_offset(text, position as usize - 1));
+            let (kept, rest) =
+                text.split_at(Unit::Character.offset(text.as_bytes(), position as usize - 1));
             changed.clear();
             let is_changed = (position == 1 || !rest.is_empty())
                 && regex
@@ -142,15 +144,6 @@ fn replace(call: Arguments<'_>) -> Result<Expr> {
             Ok(true)
         })
     }))
-}
-
-fn utf16_offset(text: &str, units: usize) -> usize {
-    let mut passed = 0;
-    let first = text.char_indices().find(|(_, character)| {
-        passed += character.len_utf16();
-        passed - character.len_utf16() >= units
-    });
-    first.map_or(text.len(), |first| first.0)
 }
 
 fn split(call: Arguments<'_>) -> Result<Expr> {

@@ -87,15 +87,17 @@ fn mask(mut call: Arguments<'_>) -> Result<Expr> {
     Ok(Expr::rowwise(format!("mask{masks:?}"), vec![text], Type::String, move |rows| {
         rows.write(|text: &str, out| {
             for character in text.chars() {
-                match masks[class(character)] {
-                    // Spark masks each UTF-16 unit.
-                    Some(mask) => (0..character.len_utf16()).for_each(|_| push(mask, out)),
-                    None => push(character, out),
-                }
+                push(masks[class(character)].unwrap_or(character), out);
             }
             Ok(true)
         })
     }))
+}
+
+/// The value of a decimal digit of any script. Unicode keeps each set of ten in order.
+pub fn digit_value(character: char) -> Option<u32> {
+    let run = || ('\0'..=character).rev().take_while(|own| class(*own) == 2).count() as u32;
+    character.to_digit(10).or_else(|| Some(run().checked_sub(1)? % 10))
 }
 
 /// 0 for a capital, 1 for a small letter, 2 for a digit and 3 for any other.
@@ -106,7 +108,7 @@ fn class(character: char) -> usize {
         'A'..='Z' => 0,
         'a'..='z' => 1,
         '0'..='9' => 2,
-        _ if character.is_ascii() || character.len_utf16() > 1 => 3,
+        _ if character.is_ascii() => 3,
         _ => {
             let text = character.to_string();
             CLASSES.iter().flatten().position(|class| class.matches(&text) == Ok(true)).unwrap_or(3)

@@ -3,6 +3,7 @@
 use penstock_core::Result;
 use penstock_spark_values::{Arguments, Expr, Type};
 
+use super::rewrite::digit_value;
 use super::{Table, rewriting, with_defaults};
 
 pub const FUNCTIONS: Table = &[
@@ -81,7 +82,7 @@ fn luhn_check(call: Arguments<'_>) -> Result<Expr> {
     Ok(Expr::rowwise("luhn_check", call.typed(1, &[Type::String])?, Type::Boolean, |rows| {
         rows.map(|text: &str| {
             let sum = text.chars().rev().zip([1, 2].into_iter().cycle()).try_fold(0, |sum, own| {
-                let product = own.0.to_digit(10)? * own.1;
+                let product = digit_value(own.0)? * own.1;
                 Some((sum + product / 10 + product % 10) % 10)
             });
             Ok(Some(!text.is_empty() && sum == Some(0)))

@@ -44,6 +44,9 @@ pub fn compile(text: &str, is_parsing: bool) -> Result<Vec<Item>> {
             Piece::Letters(letter @ ('E' | 'F' | 'q' | 'Q'), _) if is_parsing => {
                 return Err(fail(&format!("{letter} can only be written, not read")));
             }
+            Piece::Letters('v', _) => {
+                return Err(Error::unsupported("the letter v in a pattern").hint("write z or VV"));
+            }
             Piece::Letters(letter, count) => {
                 let run = || letter.to_string().repeat(count.min(MOST_DIGITS));
                 let item = item(letter, count, has_era, is_parsing);

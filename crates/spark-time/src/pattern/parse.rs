@@ -35,7 +35,9 @@ fn read<'a>(items: &[Item], mut text: &'a str, fields: &mut Fields) -> Option<&'
                 rest
             }
             Item::ZoneId | Item::ZoneName { .. } => {
-                let (zone, rest) = zone::read_zone(text, matches!(item, Item::ZoneName { .. }))?;
+                let long_name =
+                    if let Item::ZoneName { is_long } = item { Some(*is_long) } else { None };
+                let (zone, rest) = zone::read_zone(text, long_name)?;
                 fields.zone = Some(zone);
                 rest
             }

@@ -111,9 +111,9 @@ pub fn write_name(zone: Zone, instant: i64, is_long: bool, out: &mut Vec<u8>) {
     }
 }
 
-/// The zone that `text` starts with, and the rest.
-pub fn read_zone(text: &str, takes_names: bool) -> Option<(Zone, &str)> {
-    static NAMES: LazyLock<Vec<(String, Zone)>> = LazyLock::new(|| {
+/// The zone that `text` starts with, and the rest. If it may be a name, `long_name` says which.
+pub fn read_zone(text: &str, long_name: Option<bool>) -> Option<(Zone, &str)> {
+    static NAMES: LazyLock<Vec<(String, bool, Zone)>> = LazyLock::new(|| {
         let mut names = Vec::new();
         for zone in NAMED_ZONES.into_iter().filter_map(Zone::find) {
             for (instant, is_long) in
@@ -121,13 +121,15 @@ pub fn read_zone(text: &str, takes_names: bool) -> Option<(Zone, &str)> {
             {
                 let mut name = Vec::new();
                 write_name(zone, instant, is_long, &mut name);
-                names.push((String::from_utf8_lossy(&name).into_owned(), zone));
+                names.push((String::from_utf8_lossy(&name).into_owned(), is_long, zone));
             }
         }
         names
     });
-    let by_name =
-        || NAMES.iter().find_map(|(name, zone)| Some((*zone, strip_any_case(text, name)?)));
+    let by_name = || {
+        let mut names = NAMES.iter().filter(|(_, is_long, _)| long_name == Some(*is_long));
+        names.find_map(|(name, _, zone)| Some((*zone, strip_any_case(text, name)?)))
+    };
     let by_id = || {
         let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"/_+-:".contains(byte);
         let longest = text.bytes().take(LONGEST_ID).take_while(is_part).count();
@@ -138,6 +140,6 @@ pub fn read_zone(text: &str, takes_names: bool) -> Option<(Zone, &str)> {
         let mut ids = (1..=longest).rev().map(|length| &text[..length]).filter(is_id);
         ids.find_map(|id| Some((Zone::find(id)?, &text[id.len()..])))
     };
-    let found = [by_id(), takes_names.then(by_name).flatten()];
+    let found = [by_id(), long_name.and_then(|_| by_name())];
     found.into_iter().flatten().min_by_key(|(_, rest)| rest.len())
 }

@@ -11,10 +11,12 @@ use crate::{Datum, Expr, Rows, Settings, Type, coerce, unify};
 /// An operand of `AND`, `WHERE` and the like. `what` names the place in the error.
 pub fn condition(expr: Expr, what: &str, settings: &Settings) -> Result<Expr> {
     let found = expr.data_type.clone();
-    coerce(expr, &Type::Boolean, settings).ok_or_else(|| {
-        Error::invalid(format!("{what} needs a boolean, not {found}"))
-            .condition("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE")
-    })
+    coerce(expr, &Type::Boolean, settings).ok_or_else(|| no_boolean(what, &found))
+}
+
+fn no_boolean(what: &str, found: &Type) -> Error {
+    Error::invalid(format!("{what} needs a boolean, not {found}"))
+        .condition("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE")
 }
 
 /// Each branch is a condition and a value, and is evaluated only on the rows that reach it.
@@ -28,6 +30,9 @@ pub fn case(
     let (values, data_type) = unify(values, "the results of CASE or IF", settings)?;
     let (mut values, mut arguments) = (values.into_iter(), Vec::new());
     for when in conditions {
+        if when.data_type == Type::String {
+            return Err(no_boolean("WHEN or IF", &when.data_type));
+        }
         arguments.push(condition(when, "WHEN or IF", settings)?);
         arguments.extend(values.next());
     }

@@ -52,7 +52,8 @@ impl Arithmetic<'_> {
     fn difference_type(self, left: &Type, right: &Type) -> Option<Type> {
         let yields = |own: &Type| matches!(own, Type::Null | Type::String | Type::Date);
         match (left, right) {
-            (Type::Date, Type::String) if !self.settings.ansi => None,
+            (Type::String, Type::Date) => Some(Type::Date),
+            (Type::String, _) | (_, Type::String) if !self.settings.ansi => None,
             (Type::Timestamp, Type::TimestampNtz) | (Type::TimestampNtz, Type::Timestamp) => {
                 Some(Type::TimestampNtz)
             }

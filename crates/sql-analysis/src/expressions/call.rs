@@ -139,30 +139,10 @@ impl Resolver<'_> {
     }
 
     fn aggregate(&mut self, name: &str, call: &ast::Call, bind: BindAggregate) -> Result<Expr> {
-        let misplaced = |condition| {
-            mistake(
-                condition,
-                format!("the aggregate {name} cannot stand in {}", self.clause.name()),
-            )
-        };
-        match self.clause {
-            _ if self.inside == Inside::Aggregate => {
-                let message = format!("the aggregate {name} cannot be an argument of another");
-                return Err(mistake("NESTED_AGGREGATE_FUNCTION", message)
-                    .hint("compute the inner one in a subquery"));
-            }
-            Clause::Where => {
-                return Err(misplaced("INVALID_WHERE_CONDITION").hint("test it in HAVING"));
-            }
-            Clause::GroupBy => return Err(misplaced("GROUP_BY_AGGREGATE")),
-            Clause::Qualify if self.keys.is_none() => {
-                return Err(misplaced("QUALIFY_AGGREGATE_NOT_ALLOWED"));
-            }
-            Clause::OrderBy if self.keys.is_some() => {}
-            Clause::Plain | Clause::Join | Clause::OrderBy => {
-                return Err(misplaced("UNSUPPORTED_EXPR_FOR_OPERATOR"));
-            }
-            Clause::Select | Clause::Having | Clause::Qualify | Clause::Pivot => {}
+        if self.inside == Inside::Aggregate {
+            let message = format!("the aggregate {name} cannot be an argument of another");
+            return Err(mistake("NESTED_AGGREGATE_FUNCTION", message)
+                .hint("compute the inner one in a subquery"));
         }
         // The parameters of lambdas around the aggregate have no value within it.
         let lambdas = std::mem::take(&mut self.lambdas);
@@ -181,7 +161,22 @@ impl Resolver<'_> {
             return Err(Error::unsupported("an aggregate of an outer query within its subquery")
                 .hint("compute it in a CTE"));
         }
+        self.admit_aggregate(name)?;
         Ok(self.pending.add_measure(measure))
+    }
+
+    fn admit_aggregate(&self, name: &str) -> Result<()> {
+        let message = format!("the aggregate {name} cannot stand in {}", self.clause.name());
+        Err(match (self.clause, &self.keys) {
+            (Clause::Select | Clause::Having | Clause::Pivot, _)
+            | (Clause::Qualify | Clause::OrderBy, Some(_)) => return Ok(()),
+            (Clause::Where, _) => {
+                mistake("INVALID_WHERE_CONDITION", message).hint("test it in HAVING")
+            }
+            (Clause::GroupBy, _) => mistake("GROUP_BY_AGGREGATE", message),
+            (Clause::Qualify, _) => mistake("QUALIFY_AGGREGATE_NOT_ALLOWED", message),
+            _ => mistake("UNSUPPORTED_EXPR_FOR_OPERATOR", message),
+        })
     }
 
     fn measure(&mut self, name: &str, call: &ast::Call, bind: BindAggregate) -> Result<Measure> {
@@ -237,6 +232,13 @@ impl Resolver<'_> {
                     all.push(Argument { lambda_parameters, ..plain(Expr::null(Type::Null)) });
                 }
                 _ if counts_rows(name, call) => all.push(plain(Expr::int(1))),
+                Kind::Star { qualifier, .. }
+                    if name == "count" && !call.is_distinct && !qualifier.is_empty() =>
+                {
+                    let condition = "INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT";
+                    return Err(mistake(condition, "count cannot take the * of one table")
+                        .hint("write count(*), or name a column"));
+                }
                 _ => {
                     let labelled = self.labelled(&argument.value)?.into_iter();
                     all.extend(labelled.map(|(label, expr)| Argument { label, ..plain(expr) }));

@@ -1,5 +1,7 @@
 //! What a name refers to.
 
+use std::collections::HashSet;
+
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Expr, Type, operators};
 use penstock_sql_syntax::ast;
@@ -150,10 +152,12 @@ impl Resolver<'_> {
         let name = written(parts);
         let scopes = self.lambdas.iter().chain([self.scope, &self.aliases]);
         let known = Vec::from_iter(scopes.chain(links(self.cx.outer)).flat_map(Scope::visible));
-        let candidates = Vec::from_iter(known.iter().map(|own| match parts {
+        let mut candidates = Vec::from_iter(known.iter().map(|own| match parts {
             [_] => ast::quote_if_needed(&own.name),
             _ => own.written(),
         }));
+        let mut seen = HashSet::new();
+        candidates.retain(|own| seen.insert(own.clone()));
         let condition = match known.is_empty() {
             true => "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION",
             false => "UNRESOLVED_COLUMN.WITH_SUGGESTION",

@@ -7,7 +7,7 @@ use penstock_sql_plan::{Frame, FrameBound, SortKey, Windowed, WindowedFunction};
 use penstock_sql_syntax::ast;
 
 use super::pending::WindowStep;
-use super::{Clause, Inside, Resolver};
+use super::{Clause, Inside, Resolver, has_map};
 use crate::context::{Context, mistake, suggesting};
 use crate::scope::is_same_name;
 
@@ -60,6 +60,10 @@ impl Resolver<'_> {
         });
         (self.named_windows, self.lambdas) = (named, lambdas);
         let (function, partition, mut order) = parts?;
+        if partition.iter().any(|key| has_map(&key.data_type)) {
+            let message = "a window cannot be partitioned by a map";
+            return Err(mistake("EXPRESSION_TYPE_IS_NOT_ORDERABLE", message));
+        }
         let data_type = match &function {
             WindowedFunction::Aggregate(measure) => measure.call.data_type.clone(),
             WindowedFunction::Window(call) => {
@@ -109,14 +113,14 @@ impl Resolver<'_> {
             let end = if order.is_empty() { FrameBound::Unbounded } else { FrameBound::Peers };
             return Ok(Frame { start: FrameBound::Unbounded, end });
         };
-        let invalid = || {
+        let invalid = |problem| {
             let message = "the frame's start must not come after its end";
-            mistake("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_INVALID_BOUND", message)
+            mistake(&format!("DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_{problem}"), message)
         };
         if frame.start == ast::FrameBound::UnboundedFollowing
             || frame.end == ast::FrameBound::UnboundedPreceding
         {
-            return Err(invalid());
+            return Err(invalid("INVALID_BOUND"));
         }
         if frame.is_range && order.is_empty() && !is_whole(frame) {
             let message = "a RANGE frame needs ORDER BY";
@@ -143,10 +147,22 @@ impl Resolver<'_> {
             }
             _ => Ok(FrameBound::Unbounded),
         };
-        match (bound(&frame.start)?, bound(&frame.end)?) {
-            (FrameBound::Rows(start), FrameBound::Rows(end)) if start > end => Err(invalid()),
-            (start, end) => Ok(Frame { start, end }),
+        let bounds = Frame { start: bound(&frame.start)?, end: bound(&frame.end)? };
+        match (self.distance(&frame.start), self.distance(&frame.end)) {
+            (Some(start), Some(end)) if start > end => Err(invalid("WRONG_COMPARISON")),
+            _ => Ok(bounds),
         }
+    }
+
+    /// How far after the current row a bound lies, if it has an offset.
+    fn distance(&self, bound: &ast::FrameBound) -> Option<f64> {
+        let (offset, sign) = match bound {
+            ast::FrameBound::Preceding(offset) => (offset, -1.0),
+            ast::FrameBound::Following(offset) => (offset, 1.0),
+            _ => return None,
+        };
+        let number = self.cx.cast(self.cx.standalone(offset).ok()?, &Type::Double).ok()?;
+        Some(sign * number.constant().ok()??.as_double()?)
     }
 
     fn range_bound(&self, offset: Expr, is_before: bool, order: &[SortKey]) -> Result<FrameBound> {

@@ -63,7 +63,7 @@ pub struct Resolver<'a> {
     pub named_windows: &'a [(ast::Name, ast::Window)],
     /// The select list so far.
     pub results: Scope,
-    /// Those of the results that have an alias.
+    /// Those of the results that have an alias or come from a generator.
     pub aliases: Scope,
     /// The keys of `GROUP BY`, once it is known that the query aggregates.
     pub keys: Option<Vec<Expr>>,
@@ -161,6 +161,11 @@ impl<'a> Resolver<'a> {
         self.inside = around;
         done
     }
+}
+
+/// Values of such a type cannot be compared.
+pub fn has_map(data_type: &Type) -> bool {
+    data_type.contains(&|own| matches!(own, Type::Map(..)))
 }
 
 /// `expr` in the direction of `item`.

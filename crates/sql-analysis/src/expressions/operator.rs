@@ -56,7 +56,6 @@ impl Resolver<'_> {
     /// An operator on its first operand.
     fn applied(&mut self, kind: &Kind, operand: Expr) -> Result<Expr> {
         let (cx, settings) = (self.cx, self.cx.settings);
-        let negated_if = |is_negated, test: Expr| if is_negated { test.negated() } else { test };
         match kind {
             Kind::Field(_, name) => operators::field(operand, name, settings),
             Kind::Subscript(_, key) => operators::subscript(operand, self.expr(key)?, settings),
@@ -64,10 +63,8 @@ impl Resolver<'_> {
             Kind::Unary(UnaryOperator::Plus, _) => cx.call("positive", vec![operand]),
             Kind::Unary(UnaryOperator::BitNot, _) => cx.call("~", vec![operand]),
             Kind::Not(_) => Ok(operators::condition(operand, "NOT", settings)?.negated()),
-            Kind::IsNull { is_negated, .. } => Ok(negated_if(*is_negated, operand.is_null())),
-            Kind::IsUnknown { is_negated, .. } => {
-                let operand = operators::condition(operand, "IS UNKNOWN", settings)?;
-                Ok(negated_if(*is_negated, operand.is_null()))
+            Kind::IsNull { is_negated, .. } | Kind::IsUnknown { is_negated, .. } => {
+                Ok(if *is_negated { operand.is_null().negated() } else { operand.is_null() })
             }
             Kind::Between { low, high, .. } => {
                 between(operand, self.expr(low)?, self.expr(high)?, settings)

@@ -122,10 +122,10 @@ fn without(all: Vec<Named>, paths: &[(usize, &[String])]) -> Result<Vec<Named>> 
     for (index, mut named) in all.into_iter().enumerate() {
         let own = Vec::from_iter(paths.iter().filter(|own| own.0 == index).map(|own| own.1));
         if own.iter().any(|path| path.is_empty()) {
-            if own.len() == 1 {
+            if own.iter().all(|path| path.is_empty()) {
                 continue;
             }
-            let message = format!("EXCEPT names {} more than once", named.name);
+            let message = format!("EXCEPT names both {} and a field of it", named.name);
             return Err(mistake("EXCEPT_OVERLAPPING_COLUMNS", message));
         }
         if !own.is_empty() {

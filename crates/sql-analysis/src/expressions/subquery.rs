@@ -8,10 +8,10 @@ use penstock_spark_values::{Column, Expr, Type, common_type};
 use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::{self, ExprKind as Kind};
 
-use super::{Clause, Inside, Resolver, Step};
+use super::{Clause, Inside, Resolver, Step, has_map};
 use crate::context::mistake;
 use crate::copy::outer_columns;
-use crate::{is_streaming, query};
+use crate::{is_streaming, query, walk};
 
 /// A subquery that is written twice is one column, so that `GROUP BY` finds it again.
 pub struct KnownSubquery {
@@ -38,10 +38,7 @@ impl Resolver<'_> {
                 .hint("join with it instead"));
         }
         let operands = match &expr.kind {
-            Kind::InQuery(operand, _) => match &operand.kind {
-                Kind::Row(elements) => self.exprs(elements)?,
-                _ => vec![self.expr(operand)?],
-            },
+            Kind::InQuery(operand, _) => self.exprs(walk::cells(operand))?,
             _ => Vec::new(),
         };
         let (text, kind) = (query.text.clone(), discriminant(&expr.kind));
@@ -66,7 +63,15 @@ impl Resolver<'_> {
         query: &ast::Query,
         identity: Identity,
     ) -> Result<KnownSubquery> {
-        let plan = self.cx.within(self.scope, |cx| query::resolve(cx, query))?;
+        let within =
+            |far, near| self.cx.within(far, |cx| cx.within(near, |cx| query::resolve(cx, query)));
+        let plan = match self.clause {
+            Clause::Having | Clause::Qualify if !identity.is_in_aggregate => {
+                within(&self.results, self.scope)
+            }
+            Clause::OrderBy if !identity.is_in_aggregate => within(self.scope, &self.results),
+            _ => self.cx.within(self.scope, |cx| query::resolve(cx, query)),
+        }?;
         if is_streaming(&plan) {
             let message = "a subquery in an expression cannot read a stream";
             return Err(mistake("INVALID_SUBQUERY_EXPRESSION.STREAMING_QUERY", message)
@@ -100,7 +105,7 @@ impl Resolver<'_> {
         let pair = |(operand, column): (&Expr, &Column)| {
             let (left, right) = (&operand.data_type, &column.data_type);
             let common = common_type(left, right, self.cx.settings);
-            let common = common.filter(|own| !own.contains(&|own| matches!(own, Type::Map(..))));
+            let common = common.filter(|own| !has_map(own));
             let common = common.ok_or_else(|| {
                 let message = format!("IN cannot compare {left} with {right}");
                 mistake("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)

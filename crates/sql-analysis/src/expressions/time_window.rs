@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StructArray};
 use arrow::datatypes::TimestampMicrosecondType;
 use penstock_core::{Error, Result};
+use penstock_spark_values::calendar::MICROS_PER_DAY;
 use penstock_spark_values::operators::{self, Binary};
 use penstock_spark_values::{
     Arguments, Column, Comparison, Expr, ExprKind, Field, Type, Value, parse,
@@ -18,7 +19,6 @@ use crate::scope::Scope;
 
 const WINDOW_CALL: &str = "window[";
 const WINDOW_TIME_CALL: &str = "window_time";
-const MICROS_PER_DAY: i64 = 86_400_000_000;
 /// Each is a projection of the plan.
 const MOST_OVERLAPPING: i64 = 10_000;
 

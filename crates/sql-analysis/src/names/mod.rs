@@ -91,6 +91,12 @@ impl Namer<'_> {
             Kind::Binary(operator, left, right) => self.binary(*operator, left, right),
             Kind::And(operands) => self.balanced(operands, "AND"),
             Kind::Or(operands) => self.balanced(operands, "OR"),
+            Kind::Not(operand) if matches!(operand.kind, Kind::LikeMany { is_all: false, .. }) => {
+                text(operand).replacen("likeany", "notlikeall", 1)
+            }
+            Kind::Not(operand) if matches!(operand.kind, Kind::LikeMany { .. }) => {
+                text(operand).replacen("likeall", "notlikeany", 1)
+            }
             Kind::Not(operand) => format!("(NOT {})", text(operand)),
             Kind::IsNull { operand, is_negated } | Kind::IsUnknown { operand, is_negated } => {
                 format!("({} IS {}NULL)", text(operand), if *is_negated { "NOT " } else { "" })

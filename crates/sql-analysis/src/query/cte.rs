@@ -12,7 +12,7 @@ use super::set_operation::{self, check_width, retyped};
 use crate::context::{Chain, Context, links, mistake};
 use crate::copy::{outer_columns, own_nodes, renewed};
 use crate::is_streaming;
-use crate::reads::{reads, reads_with_ctes};
+use crate::reads::{Read, reads, reads_of_body, reads_with_ctes};
 use crate::relations::renamed;
 use crate::scope::is_same_name;
 
@@ -75,9 +75,7 @@ pub fn with_ctes(
     let mut ctes = Ctes::default();
     for cte in &query.ctes {
         let (name, key) = (cte.name.last(), cte.name.last().to_lowercase());
-        let own_reads = reads(&cte.query).into_iter();
-        let own_reads =
-            own_reads.filter(|own| matches!(&own.name.parts[..], [it] if is_same_name(it, name)));
+        let own_reads = reads(&cte.query).into_iter().filter(|own| is_read_of(*own, name));
         let own_reads = if query.is_recursive { own_reads.count() } else { 0 };
         let plan = ctes.around(cx, |cx| match own_reads {
             _ if ctes.0.contains_key(&key) => {
@@ -115,6 +113,9 @@ fn is_worth_sharing(plan: &Plan) -> bool {
 fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {
     let (name, query) = (cte.name.last(), &cte.query);
     let (anchors, step) = anchors_and_step(name, &query.body)?;
+    if anchors.iter().flat_map(reads_of_body).any(|own| is_read_of(own, name)) {
+        return Err(without_start(name));
+    }
     let anchors = anchors.iter().map(|anchor| super::body(cx, anchor, &[]));
     let anchor = match <[Plan; 1]>::try_from(anchors.collect::<Result<Vec<_>>>()?) {
         Ok([only]) => only,
@@ -135,7 +136,7 @@ fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {
     let most_rounds = cte.most_rounds.or(limit).unwrap_or(DEFAULT_ROUNDS);
     let plan =
         Plan::Recursive { anchor: Box::new(anchor), step: Box::new(step), columns, most_rounds };
-    let plan = super::select::sorted(cx, plan, &query.order_by)?;
+    let plan = super::select::sorted(cx, plan, &query.body, &query.order_by)?;
     super::limited(cx, plan, query.limit.as_ref(), query.offset.as_ref())
 }
 
@@ -151,9 +152,17 @@ fn anchors_and_step<'b>(name: &str, body: &'b Body) -> Result<(&'b [Body], &'b B
         {
             Ok((anchors, step))
         }
-        _ => Err(mistake("INVALID_RECURSIVE_CTE", format!("{name} reads itself without a start"))
-            .hint("write it as: first rows UNION ALL next rows")),
+        _ => Err(without_start(name)),
     }
+}
+
+fn without_start(name: &str) -> Error {
+    mistake("INVALID_RECURSIVE_CTE", format!("{name} reads itself without a start"))
+        .hint("write it as: first rows UNION ALL next rows")
+}
+
+fn is_read_of(read: Read<'_>, cte: &str) -> bool {
+    matches!(&read.name.parts[..], [only] if is_same_name(only, cte))
 }
 
 /// Casts the columns of `step` to the types of the anchor, which must be at least as wide.

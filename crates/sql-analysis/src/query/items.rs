@@ -15,7 +15,7 @@ pub fn resolve(resolver: &mut Resolver<'_>, items: &[ast::SelectItem]) -> Result
     let mut columns = Vec::new();
     for item in items {
         let added = add_item(resolver, item).map_err(|own| own.at(item.expr.position.clone()))?;
-        if !item.aliases.is_empty() {
+        if !item.aliases.is_empty() || added.iter().any(|own| resolver.pending.is_generated(own)) {
             added
                 .iter()
                 .for_each(|own| resolver.aliases.push(Attribute::new(own, &Arc::default())));

@@ -1,5 +1,6 @@
 //! Resolves queries.
 
+mod aggregate;
 mod cte;
 mod grouping;
 mod items;
@@ -11,8 +12,8 @@ use penstock_spark_values::{Type, Value};
 use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast::{self, Body};
 
+pub use aggregate::aggregation;
 pub use cte::{Ctes, read_cte};
-pub use grouping::aggregation;
 pub use set_operation::widened_without_text;
 
 use crate::context::{Context, mistake};
@@ -38,7 +39,7 @@ fn body(cx: Context<'_>, body: &Body, order: &[ast::SortItem]) -> Result<Plan> {
                 .map_err(|error| error.at(position.clone()))?
         }
     };
-    select::sorted(cx, plan, order)
+    select::sorted(cx, plan, body, order)
 }
 
 /// It has nothing but its body.

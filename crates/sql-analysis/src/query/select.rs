@@ -1,6 +1,7 @@
 //! One `SELECT`, with its `ORDER BY`.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use penstock_core::Result;
 use penstock_spark_values::{Column, ColumnId, Expr};
@@ -8,12 +9,13 @@ use penstock_sql_plan::{Plan, SortKey};
 use penstock_sql_syntax::ast;
 
 use super::grouping::{self, Groups};
-use super::items;
 use super::set_operation::distinct;
+use super::{aggregate, items};
 use crate::context::{Context, mistake};
 use crate::expressions::{Clause, Resolver, Step, is_same, sort_key};
 use crate::relations::{self, Relation};
-use crate::scope::Scope;
+use crate::scope::{Attribute, Scope, Visibility};
+use crate::walk;
 
 /// The clauses that follow the grouping.
 struct Tail {
@@ -58,7 +60,7 @@ fn over(
     }
     match groups {
         Some(groups) => plan = groups.aggregate(&mut resolver, plan, tail.exprs_mut())?,
-        None => grouping::refuse_groupings(&resolver)?,
+        None => aggregate::refuse_groupings(&resolver)?,
     }
     if let Some(having) = tail.having {
         plan = resolver.pending.supply(plan, [&having]).filter(having);
@@ -189,12 +191,24 @@ fn distinct_results(plan: Plan, results: &[Column], order: &[ast::SortItem]) -> 
     distinct(plan)
 }
 
-/// The `ORDER BY` of a set operation, or of a query in parentheses.
-pub fn sorted(cx: Context<'_>, plan: Plan, order: &[ast::SortItem]) -> Result<Plan> {
+/// The `ORDER BY` of a set operation, or of a query in parentheses. The tables of the first
+/// `SELECT` still qualify its results.
+pub fn sorted(
+    cx: Context<'_>,
+    plan: Plan,
+    body: &ast::Body,
+    order: &[ast::SortItem],
+) -> Result<Plan> {
     if order.is_empty() {
         return Ok(plan);
     }
-    let (results, scope) = (plan.columns(), Scope::of(&plan, &[]));
+    let (results, mut scope) = (plan.columns(), Scope::of(&plan, &[]));
+    for table in walk::first_tables(body) {
+        let (qualifier, visibility) = (Arc::from(table), Visibility::Qualified);
+        for column in &results {
+            scope.push(Attribute { visibility, ..Attribute::new(column, &qualifier) });
+        }
+    }
     let mut resolver = Resolver::new(cx, &scope, Clause::OrderBy);
     let order = sort_keys(&mut resolver, order, &results)?;
     let input = resolver.pending.supply(plan, order.iter().map(|key| &key.expr));

@@ -6,7 +6,7 @@ use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::SetOperator;
 
 use crate::context::{Context, mistake};
-use crate::expressions::row_number;
+use crate::expressions::{has_map, row_number};
 
 pub fn resolve(cx: Context<'_>, by: SetOperator, is_all: bool, inputs: Vec<Plan>) -> Result<Plan> {
     let mut inputs = widened(cx, inputs)?.into_iter();
@@ -31,7 +31,7 @@ pub fn distinct(input: Plan) -> Result<Plan> {
 }
 
 fn refuse_maps(columns: &[Column]) -> Result<()> {
-    match columns.iter().find(|own| own.data_type.contains(&|own| matches!(own, Type::Map(..)))) {
+    match columns.iter().find(|own| has_map(&own.data_type)) {
         Some(column) => Err(mistake(
             "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
             format!("rows cannot be compared, as {} holds a map", column.name),

@@ -10,6 +10,7 @@ mod values;
 use std::sync::Arc;
 
 use penstock_core::{Error, Result};
+use penstock_spark_values::calendar::MICROS_PER_DAY;
 use penstock_spark_values::{Column, Comparison, Expr, Type, Value};
 use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast::{self, RelationKind as Kind, SampleSize};
@@ -19,7 +20,7 @@ use crate::expressions::{Clause, Resolver, extended};
 use crate::query;
 use crate::scope::{Attribute, Scope, Visibility};
 
-const MICROS_PER_DAY: i64 = 86_400_000_000;
+const ARITY_MISMATCH: &str = "ASSIGNMENT_ARITY_MISMATCH";
 /// As a watermark counts it.
 const MICROS_PER_MONTH: i64 = 31 * MICROS_PER_DAY;
 
@@ -54,9 +55,8 @@ impl Relation {
         Ok(Self { plan, scope: self.scope })
     }
 
-    fn aliased(self, name: &str, columns: &[String]) -> Result<Self> {
+    fn aliased(self, name: &str, columns: &[String]) -> Self {
         let qualifier = Arc::from([name.to_owned()]);
-        check_alias_count(self.scope.visible().count(), columns)?;
         let mut names = columns.iter();
         let kept =
             self.scope.attributes().iter().filter(|own| own.visibility != Visibility::Qualified);
@@ -65,7 +65,7 @@ impl Relation {
             let name = name.map_or_else(|| own.name.clone(), |name| name.as_str().into());
             Attribute { name, qualifier: Arc::clone(&qualifier), ..own.clone() }
         });
-        Ok(Self { scope: scope.collect(), plan: self.plan })
+        Self { scope: scope.collect(), plan: self.plan }
     }
 }
 
@@ -80,7 +80,15 @@ pub fn resolve(cx: Context<'_>, relation: &ast::Relation) -> Result<Relation> {
         }
         Kind::Query(query) => query::resolve(cx, query).map(|plan| Relation::new(plan, &[])),
         Kind::Values(rows) => values::resolve(cx, rows).map(|plan| Relation::new(plan, &[])),
-        Kind::Alias { input, name, columns } => resolve(cx, input)?.aliased(name, columns),
+        Kind::Alias { input, name, columns } => {
+            let condition = match input.kind {
+                Kind::Function { .. } => "NUM_TABLE_VALUE_ALIASES_MISMATCH",
+                _ => ARITY_MISMATCH,
+            };
+            let input = resolve(cx, input)?;
+            check_alias_count(input.scope.visible().count(), columns, condition)?;
+            Ok(input.aliased(name, columns))
+        }
         Kind::Join(join) => join::resolve(cx, join),
         Kind::LateralView(view) => function::lateral_view(cx, resolve(cx, &view.input)?, view),
         Kind::Pivot(pivot) => pivot::pivot(cx, resolve(cx, &pivot.input)?, pivot),
@@ -97,7 +105,7 @@ pub fn renamed(plan: Plan, names: &[String]) -> Result<Plan> {
         return Ok(plan);
     }
     let columns = plan.columns();
-    check_alias_count(columns.len(), names)?;
+    check_alias_count(columns.len(), names, ARITY_MISMATCH)?;
     let pairs = columns.iter().zip(names);
     Ok(plan.project(
         pairs
@@ -106,12 +114,12 @@ pub fn renamed(plan: Plan, names: &[String]) -> Result<Plan> {
     ))
 }
 
-fn check_alias_count(columns: usize, names: &[String]) -> Result<()> {
+fn check_alias_count(columns: usize, names: &[String], condition: &str) -> Result<()> {
     if names.is_empty() || names.len() == columns {
         return Ok(());
     }
     let message = format!("there are {columns} columns, but {} names for them", names.len());
-    Err(mistake("ASSIGNMENT_ARITY_MISMATCH", message))
+    Err(mistake(condition, message))
 }
 
 fn sample(

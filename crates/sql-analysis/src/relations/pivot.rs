@@ -11,7 +11,7 @@ use penstock_sql_syntax::ast;
 
 use super::Relation;
 use crate::context::{Context, mistake};
-use crate::expressions::{Clause, Resolver};
+use crate::expressions::{Clause, Resolver, has_map};
 use crate::query::{aggregation, widened_without_text};
 use crate::scope::Scope;
 
@@ -24,7 +24,7 @@ pub fn pivot(cx: Context<'_>, input: Relation, pivot: &ast::Pivot) -> Result<Rel
         Ok([(_, only)]) => only,
         Err(several) => operators::structure(several),
     };
-    if by.data_type.contains(&|own| matches!(own, Type::Map(..))) {
+    if has_map(&by.data_type) {
         return Err(mistake("INCOMPARABLE_PIVOT_COLUMN", "the pivot column cannot hold a map"));
     }
     let aggregates = pivot.aggregates.iter().map(|item| aggregate(&mut resolver, item));

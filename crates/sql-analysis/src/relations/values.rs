@@ -3,11 +3,11 @@
 use penstock_core::Result;
 use penstock_spark_values::{Column, Expr};
 use penstock_sql_plan::Plan;
-use penstock_sql_syntax::ast::{self, ExprKind as Kind};
+use penstock_sql_syntax::ast;
 
 use crate::context::{Context, mistake};
-use crate::expressions::function_name;
 use crate::query::widened_without_text;
+use crate::walk::cells;
 
 pub fn resolve(cx: Context<'_>, written: &[ast::Expr]) -> Result<Plan> {
     let width = written.first().map_or(0, |first| cells(first).len());
@@ -35,16 +35,6 @@ pub fn resolve(cx: Context<'_>, written: &[ast::Expr]) -> Result<Plan> {
         columns.push(Column::new(name, common));
     }
     Ok(Plan::Values { columns, rows })
-}
-
-fn cells(row: &ast::Expr) -> Vec<&ast::Expr> {
-    match &row.kind {
-        Kind::Row(cells) => cells.iter().collect(),
-        Kind::Call(call) if function_name(&call.name) == "struct" => {
-            call.arguments.iter().map(|own| &own.value).collect()
-        }
-        _ => vec![row],
-    }
 }
 
 fn cell(cx: Context<'_>, cell: &ast::Expr) -> Result<Expr> {

@@ -8,7 +8,7 @@ use crate::Plan;
 
 pub type Ids = BTreeSet<ColumnId>;
 
-/// No rewrite lets an expression grow beyond so many nodes.
+/// No rewrite makes an expression larger once it has so many nodes.
 pub const MOST_NODES: usize = 256;
 
 /// What stands for some columns.

@@ -5,6 +5,7 @@
 
 mod decorrelate;
 mod exprs;
+mod in_marks;
 mod join_order;
 mod membership;
 mod normalise;
@@ -30,6 +31,7 @@ pub fn optimise_all(roots: Vec<Plan>) -> Result<Vec<Plan>> {
         let wanted = Vec::from_iter(roots.iter().map(Plan::columns));
         let roots = normalise::normalise(roots)?;
         let roots = transform_all(roots, &mut |node| Ok(tidy::tidy(node)))?;
+        let roots = in_marks::settle_marks(roots)?;
         // First, so that a subquery meets the outer rows only once those are joined and filtered.
         let roots = pushdown::push_conditions(roots)?;
         let roots = rewrite_all(roots, decorrelate::decorrelate)?;

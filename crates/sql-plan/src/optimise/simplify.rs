@@ -25,6 +25,13 @@ pub fn simplify(expr: &mut Expr) {
         ExprKind::Not(operand) => {
             *expr = negation(std::mem::replace(operand, Expr::boolean(true)));
         }
+        ExprKind::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual), sides) => {
+            if let [operand, Expr { kind: ExprKind::Literal(Value::Boolean(value)), .. }] = &**sides
+            {
+                let is_kept = *value == (*comparison == Comparison::Equal);
+                *expr = if is_kept { operand.clone() } else { negation(operand.clone()) };
+            }
+        }
         _ => {}
     }
 }

@@ -24,6 +24,32 @@ pub fn tidy(mut node: Plan) -> Plan {
             order.retain(|key| !matches!(key.expr.kind, ExprKind::Literal(_)));
             if order.is_empty() { *input } else { Plan::Sort { input, order } }
         }
+        Plan::Union { inputs, columns } => union(inputs, columns),
+        other => other,
+    }
+}
+
+/// Neighbours that only give constants become one input, as each input takes a thread.
+fn union(all: Vec<Plan>, columns: Vec<Column>) -> Plan {
+    let mut inputs = Vec::new();
+    for input in all {
+        match (inputs.last_mut(), as_values(input)) {
+            (Some(Plan::Values { rows, .. }), Plan::Values { rows: more, .. }) => rows.extend(more),
+            (_, input) => inputs.push(input),
+        }
+    }
+    Plan::Union { inputs, columns }
+}
+
+fn as_values(node: Plan) -> Plan {
+    let is_unit = |input: &Plan| matches!(input, Plan::Values { rows, .. } if *rows == [[]]);
+    match node {
+        Plan::Project { input, columns }
+            if is_unit(&input) && columns.iter().all(|(_, expr)| is_trivial(expr)) =>
+        {
+            let (columns, row) = columns.into_iter().unzip();
+            Plan::Values { columns, rows: vec![row] }
+        }
         other => other,
     }
 }

@@ -4,9 +4,7 @@ use penstock_core::{Error, Result};
 
 use super::Parser;
 use super::statement::DATABASE;
-use crate::ast::{
-    CreateDataset, CreateFlow, CreateTable, CreateView, FlowBody, Query, StatementKind,
-};
+use crate::ast::{CreateDataset, CreateFlow, CreateTable, CreateView, FlowBody, StatementKind};
 
 /// Each with whether it is a streaming table.
 const DATASETS: [(&str, bool); 5] = [
@@ -84,7 +82,7 @@ impl Parser<'_> {
         }
         let definition = self.table_definition()?;
         let has_query = self.eat("AS") || self.at("(") || self.is_at_query(0);
-        let query: Option<Query> = if has_query { Some(self.query()?) } else { None };
+        let query = if has_query { Some(self.query()?) } else { None };
         let table = CreateTable { name, or_replace, if_not_exists, definition, query };
         Ok(StatementKind::CreateTable(Box::new(table)))
     }

@@ -3,7 +3,7 @@
 use penstock_core::Result;
 
 use super::Parser;
-use crate::ast::{Expr, ExprKind};
+use crate::ast::{Expr, ExprKind, Query};
 use crate::lexer::TokenKind;
 
 /// After one of these, a keyword that could start something is a column.
@@ -50,7 +50,7 @@ impl Parser<'_> {
         !self.peek(ahead + 1).is_any(&AFTER_COLUMN)
     }
 
-    fn subquery(&mut self, kind: fn(Box<crate::ast::Query>) -> ExprKind) -> Result<ExprKind> {
+    fn subquery(&mut self, kind: fn(Box<Query>) -> ExprKind) -> Result<ExprKind> {
         Ok(kind(Box::new(self.enclosed(Self::query)?)))
     }
 
@@ -58,8 +58,9 @@ impl Parser<'_> {
         // Spark would look for a column of this name; an operand is far more likely to be missing.
         let is_clause = self.peek(0).is_any(&["FROM", "WHERE", "SELECT"])
             && self.is_keyword(0)
-            && self.peek(1).kind != TokenKind::End
-            && !self.peek(1).is_any(&[";", "AND", "OR", "ASC", "DESC", "LIKE", "BETWEEN"]);
+            && (self.peek(1).is("(")
+                || !matches!(self.peek(1).kind, TokenKind::End | TokenKind::Symbol))
+            && !self.peek(1).is_any(&["AND", "OR", "ASC", "DESC", "LIKE", "BETWEEN"]);
         if !self.peek(0).is_name() || is_clause || self.at("GROUP BY") || self.at("ORDER BY") {
             return Err(self.expected("an expression"));
         }

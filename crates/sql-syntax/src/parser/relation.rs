@@ -4,7 +4,7 @@ use penstock_core::Result;
 
 use super::{LEVEL, Parser};
 use crate::ast::{
-    AsOf, Expr, ExprKind, Join, JoinCriteria, JoinKind, Query, Relation, RelationKind,
+    AsOf, Expr, ExprKind, Join, JoinCriteria, JoinKind, Query, Relation, RelationKind, SelectItem,
 };
 
 const JOINS: [(&str, JoinKind); 13] = [
@@ -126,7 +126,7 @@ impl Parser<'_> {
         })
     }
 
-    fn watermark(&mut self) -> Result<Option<(Box<crate::ast::SelectItem>, Box<Expr>)>> {
+    fn watermark(&mut self) -> Result<Option<(Box<SelectItem>, Box<Expr>)>> {
         self.after("WATERMARK", |own| {
             let time = Box::new(own.select_item()?);
             own.expect("DELAY OF")?;

@@ -1,6 +1,6 @@
 //! `SELECT` and its clauses.
 
-use penstock_core::{Error, Result};
+use penstock_core::{Error, Position, Result};
 
 use super::{LEVEL, Parser};
 use crate::ast::{
@@ -20,7 +20,7 @@ impl Select {
         Self { items, from: Some(relation), ..Self::empty(position) }
     }
 
-    fn empty(position: penstock_core::Position) -> Self {
+    fn empty(position: Position) -> Self {
         Self {
             is_distinct: false,
             items: Vec::new(),

@@ -4,7 +4,7 @@ use penstock_core::{Result, closest};
 use penstock_spark_values::{Type, Value};
 
 use super::{LEVEL, Parser};
-use crate::ast::{Insert, Partition, Statement, StatementKind};
+use crate::ast::{Insert, Name, Partition, Statement, StatementKind};
 use crate::lexer::TokenKind;
 
 const TIME_ZONE: &str = "spark.sql.session.timeZone";
@@ -255,7 +255,7 @@ impl Parser<'_> {
     fn catalog(&mut self) -> Result<StatementKind> {
         let position = self.position();
         Ok(StatementKind::SetCatalog(if self.is_at_string() {
-            crate::ast::Name { parts: vec![self.string()?], position }
+            Name { parts: vec![self.string()?], position }
         } else {
             self.name()?
         }))

@@ -1,6 +1,6 @@
 //! Data types.
 
-use penstock_core::{Result, closest};
+use penstock_core::{Error, Result, closest};
 use penstock_spark_values::{Field, IntervalUnit, Type};
 
 use super::{LEVEL, Parser};
@@ -92,8 +92,7 @@ impl Parser<'_> {
         if name.last().eq_ignore_ascii_case("UTF8_BINARY") {
             return Ok(());
         }
-        let error =
-            penstock_core::Error::unsupported(format!("the collation {name} is not supported"));
+        let error = Error::unsupported(format!("the collation {name} is not supported"));
         Err(self.locate(error.hint("only UTF8_BINARY is; compare lower(...) instead"), &refusal))
     }
 

@@ -1,7 +1,7 @@
 //! Moves conditions into a join and its sides, and gives it the simplest kind that they allow.
 
 use penstock_core::Result;
-use penstock_spark_values::{Comparison, Expr, ExprKind, Type};
+use penstock_spark_values::{Expr, ExprKind, Type};
 
 use super::Readers;
 use crate::join_key::equality;
@@ -46,15 +46,13 @@ impl Side {
     fn carried_over(&self, from: &Expr, to: &Expr) -> Vec<Expr> {
         // Equal floats may still differ, in the sign of zero.
         let is_exact = !from.data_type.contains(&Type::is_floating);
-        let Some(id) = from.as_column().filter(|_| is_exact && is_plain(to)) else { return vec![] };
+        let Some(id) = from.as_column().filter(|_| is_exact && to.as_column().is_some()) else {
+            return vec![];
+        };
         let other = Substitution::new([(id, to.clone())]);
         let is_about_key = |own: &&Expr| !can_fail(own) && own.columns() == Ids::from([id]);
         self.conjuncts.iter().filter(is_about_key).map(|own| other.applied(own)).collect()
     }
-}
-
-fn is_plain(expr: &Expr) -> bool {
-    expr.as_column().is_some()
 }
 
 pub fn push(
@@ -65,13 +63,15 @@ pub fn push(
     mut conjuncts: Vec<Expr>,
     readers: &mut Readers,
 ) -> Result<Plan> {
-    if let Some((at, is_matched)) = decided_mark(&kind, &conjuncts) {
-        conjuncts.remove(at);
-        return super::push(
-            without_mark(left, right, kind, condition, is_matched),
-            conjuncts,
-            readers,
-        );
+    if let JoinKind::Exists(mark) = &kind {
+        for (test, kind) in [(mark.expr(), JoinKind::Semi), (mark.expr().negated(), JoinKind::Anti)]
+        {
+            if conjuncts.contains(&test) {
+                let mark = (mark.clone(), Expr::boolean(kind == JoinKind::Semi));
+                let join = left.join(right, kind, condition).with_columns(vec![mark]);
+                return super::push(join, conjuncts, readers);
+            }
+        }
     }
     let (mut left, mut right) = (Side::new(left), Side::new(right));
     let kind = match kind {
@@ -123,25 +123,6 @@ pub fn push(
 /// Whether it may be the key of a join further down.
 fn may_join(conjunct: &Expr) -> bool {
     equality(conjunct).is_some_and(|(sides, _)| sides.iter().all(|own| !own.columns().is_empty()))
-}
-
-/// Which of `conjuncts` makes a marking join a semi or an anti join, and what the mark then is.
-fn decided_mark(kind: &JoinKind, conjuncts: &[Expr]) -> Option<(usize, bool)> {
-    let mark = kind.mark()?.expr();
-    let find = |wanted: Expr| conjuncts.iter().position(|own| *own == wanted);
-    let matched = find(mark.clone()).map(|at| (at, true));
-    match kind {
-        JoinKind::In(_, pairs) => matched.filter(|_| !pairs.iter().any(|own| own.0.is_volatile())),
-        _ => matched.or_else(|| find(mark.negated()).map(|at| (at, false))),
-    }
-}
-
-fn without_mark(left: Plan, right: Plan, kind: JoinKind, on: Expr, is_matched: bool) -> Plan {
-    let mark = Vec::from_iter(kind.mark().map(|mark| (mark.clone(), Expr::boolean(is_matched))));
-    let pairs = if let JoinKind::In(_, pairs) = kind { pairs } else { Vec::new() };
-    let equal = pairs.into_iter().map(|(left, right)| left.compare(Comparison::Equal, right));
-    let kind = if is_matched { JoinKind::Semi } else { JoinKind::Anti };
-    left.join(right, kind, Expr::all(equal.chain([on]))).with_columns(mark)
 }
 
 /// A condition on `ids` alone that holds wherever `condition` does, and that cannot fail.

@@ -8,6 +8,10 @@ use crate::Plan;
 use crate::optimise::exprs::{MOST_NODES, Substitution, can_fail, filtered, reads_only, size};
 use crate::optimise::simplify::simplified;
 
+/// These keep a condition from growing with each of many projections.
+const MOST_ADDED_NODES: usize = 64;
+const MOST_DEPTH: usize = 12;
+
 pub fn push(
     input: Plan,
     columns: Vec<(Column, Expr)>,
@@ -20,21 +24,23 @@ pub fn push(
     let (inner, own) = (Substitution::of(&columns), input.column_ids());
     let can_go_on = has_work_below(&input);
     let is_worth_repeating = |expr: &Expr| {
-        size(expr) < MOST_NODES
+        size(expr) < MOST_ADDED_NODES
             && (expr.effort() <= Effort::Cheap || (can_go_on && !is_heavy(expr)))
             && reads_only(expr, &own)
     };
     let (mut moved, mut kept) = (Vec::new(), Vec::new());
-    for conjunct in conjuncts {
+    for mut conjunct in conjuncts {
         let sources = Vec::from_iter(conjunct.columns().into_iter().filter_map(|id| inner.get(id)));
+        let is_renamed = sources.iter().all(|expr| expr.as_column().is_some());
+        let can_grow =
+            || is_renamed || (depth(&conjunct) < MOST_DEPTH && size(&conjunct) < MOST_NODES);
         // One that stays may be what keeps a later one from failing.
         let is_free = kept.is_empty() || !can_fail(&conjunct);
-        let below = (is_free && sources.iter().all(|expr| is_worth_repeating(expr)))
-            .then(|| inner.applied(&conjunct))
-            .filter(|below| size(below) <= size(&conjunct).max(MOST_NODES));
-        match below {
-            Some(below) => moved.extend(simplified(below).conjuncts()),
-            None => kept.push(conjunct),
+        if is_free && can_grow() && sources.into_iter().all(is_worth_repeating) {
+            inner.apply(&mut conjunct);
+            moved.extend(if is_renamed { conjunct } else { simplified(conjunct) }.conjuncts());
+        } else {
+            kept.push(conjunct);
         }
     }
     Ok(interleave(super::push(input, moved, readers)?, columns, kept))
@@ -65,6 +71,10 @@ fn has_work_below(input: &Plan) -> bool {
         Plan::Shared { .. } | Plan::Limit { .. } => false,
         other => !other.inputs().is_empty(),
     }
+}
+
+fn depth(expr: &Expr) -> usize {
+    1 + expr.children().iter().map(depth).max().unwrap_or(0)
 }
 
 /// Parsers, regular expressions and loops over arrays.
