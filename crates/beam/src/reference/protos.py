@@ -56,7 +56,7 @@ for message in with_nested(m for file in FILES for m in file.message_types_by_na
         enums[enum_name(enum)].update({v.name.replace("_", ""): v.number for v in enum.values})
 
 checked = 0
-for name, body in re.findall(r"pub struct (\w+) \{(.*?)\}", SOURCE, re.S):
+for name, body in re.findall(r"pub struct (\w+) \{(.*?)\}", SOURCE, re.DOTALL):
     fields = re.findall(r'#\[prost\((.*), tag = "(\d+)"\)\]\s+pub (?:r#)?(\w+): (.*),', body)
     checked += len(fields)
     if not any(all(has_field(theirs, *field) for field in fields) for theirs in messages[name]):
@@ -64,7 +64,7 @@ for name, body in re.findall(r"pub struct (\w+) \{(.*?)\}", SOURCE, re.S):
 if not checked or checked != SOURCE.count("#[prost("):
     print("some fields were not checked")
 
-for name, body in re.findall(r"pub enum (\w+) \{(.*?)\}", SOURCE, re.S):
+for name, body in re.findall(r"pub enum (\w+) \{(.*?)\}", SOURCE, re.DOTALL):
     for member, number in re.findall(r"(\w+) = ([1-9]\d*)", body):
         if enums[name].get(member.upper()) != int(number):
             print(f"{name}.{member} is not {number}")
