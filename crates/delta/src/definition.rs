@@ -97,7 +97,14 @@ impl Definition {
 
     /// Fails unless a Delta table can be like this.
     pub fn check(&self) -> Result<()> {
-        check_fields(&self.fields())?;
+        check_names(self.columns.iter().map(|column| &column.name))?;
+        // A whole column may be void, if another one gives the files their rows.
+        let has_values = |own: &Field| own.data_type != Type::Null;
+        let mut fields = self.fields();
+        if fields.iter().any(|own| has_values(own) && !self.partition_columns.contains(&own.name)) {
+            fields.retain(|own| has_values(own) || self.partition_columns.contains(&own.name));
+        }
+        check_fields(&fields)?;
         check_names(self.partition_columns.iter())?;
         for index in self.partition_indices()? {
             let TableColumn { name, data_type, .. } = &self.columns[index];
@@ -147,6 +154,6 @@ fn check_type(name: &str, data_type: &Type) -> Result<()> {
         Type::CalendarInterval => "cast it to STRING",
         _ => return Ok(()),
     };
-    let error = Error::unsupported(format!("Delta has no type {data_type}, which `{name}` holds"));
+    let error = Error::unsupported(format!("Delta cannot store the {data_type} in `{name}`"));
     Err(error.condition("DELTA_UNSUPPORTED_DATA_TYPES").hint(way_out))
 }

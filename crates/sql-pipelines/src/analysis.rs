@@ -14,6 +14,7 @@ use penstock_warehouse::{Contents, Found, TableName, Tables};
 use sha2::{Digest, Sha256};
 
 use crate::inputs::{Input, Question, unknown_input};
+use crate::refusals::{NOT_PARSED, NOT_REGISTERED};
 use crate::{Dataset, Flow, Kind, Project};
 
 /// A batch always takes all that is new.
@@ -229,16 +230,16 @@ fn changes(cdc: &Cdc, source: &[Column], analyser: Analyser<'_>) -> Result<Chang
         ("APPLY AS TRUNCATE", cdc.truncate_when.is_some()),
     ];
     if let Some((clause, _)) = refused.iter().find(|clause| clause.1) {
-        return Err(
-            Error::unsupported(format!("{clause} is not implemented")).at(cdc.position.clone())
-        );
+        let error = Error::unsupported(format!("{clause} is not implemented"));
+        return Err(error.condition(NOT_PARSED).at(cdc.position.clone()));
     }
     let columns = chosen(source, &cdc.columns)?;
     let key = |name| {
-        column_named(source, name)?;
-        column_named(&columns, name).map_err(|_| {
+        let condition = "AUTOCDC_KEY_NOT_IN_SELECTED_SCHEMA";
+        column_named(source, name, condition)?;
+        column_named(&columns, name, condition).map_err(|_| {
             Error::invalid(format!("COLUMNS leaves out the key {name}"))
-                .condition("AUTOCDC_KEY_NOT_IN_SELECTED_SCHEMA")
+                .condition(condition)
                 .at(name.position.clone())
         })
     };
@@ -260,21 +261,29 @@ fn changes(cdc: &Cdc, source: &[Column], analyser: Analyser<'_>) -> Result<Chang
         (_, None) => None,
         (_, Some(_)) => {
             let error = Error::invalid("TRACK HISTORY needs STORED AS SCD TYPE 2");
-            return Err(error.at(cdc.position.clone()));
+            return Err(error.condition(NOT_REGISTERED).at(cdc.position.clone()));
         }
     };
+    let is_bound = |own: &&Column| Changes::BOUNDS.iter().any(|b| own.name.eq_ignore_ascii_case(b));
+    if let Some(column) = columns.iter().find(is_bound).filter(|_| tracked.is_some()) {
+        return Err(Error::invalid(format!("type 2 makes a column `{}` of its own", column.name))
+            .condition("AUTOCDC_RESERVED_COLUMN_NAME_CONFLICT")
+            .at(cdc.position.clone())
+            .hint("leave it out with COLUMNS * EXCEPT, or rename it in a temporary view"));
+    }
     Ok(Changes { columns, keys, sequence, is_delete, tracked })
 }
 
 /// In the order of `all`.
 fn chosen(all: &[Column], choice: &ColumnChoice) -> Result<Vec<Column>> {
     let (ColumnChoice::Only(names) | ColumnChoice::Except(names)) = choice;
-    let named: Vec<_> = names.iter().map(|name| column_named(all, name)).collect::<Result<_>>()?;
+    let find = |name| column_named(all, name, "AUTOCDC_COLUMNS_NOT_FOUND_IN_SCHEMA");
+    let named: Vec<_> = names.iter().map(find).collect::<Result<_>>()?;
     let is_only = matches!(choice, ColumnChoice::Only(_));
     Ok(all.iter().filter(|column| named.contains(column) == is_only).cloned().collect())
 }
 
-fn column_named(columns: &[Column], name: &Name) -> Result<Column> {
+fn column_named(columns: &[Column], name: &Name, condition: &str) -> Result<Column> {
     let wanted = name.parts.join(".").to_lowercase();
     columns.iter().find(|own| own.name.to_lowercase() == wanted).cloned().ok_or_else(|| {
         let names = || columns.iter().map(|own| &*own.name);
@@ -283,7 +292,7 @@ fn column_named(columns: &[Column], name: &Name) -> Result<Column> {
             None => format!("there are {}", Vec::from_iter(names()).join(", ")),
         };
         Error::invalid(format!("the changes have no column {name}"))
-            .condition("AUTOCDC_COLUMNS_NOT_FOUND_IN_SCHEMA")
+            .condition(condition)
             .at(name.position.clone())
             .hint(hint)
     })

@@ -10,13 +10,15 @@ use penstock_delta::{Definition, Snapshot, TableFiles};
 use penstock_spark_values::{Field, Registry};
 use penstock_sql_analysis::is_streaming;
 use penstock_sql_plan::on_deep_stack;
-use penstock_sql_streams::{Past, Step};
+use penstock_sql_streams::{Past, Step, Watermarks};
+use penstock_sql_syntax::ast::FlowBody;
 use penstock_warehouse::{Contents, Found, Stored, Warehouse};
 
 use crate::analysis::{Analysed, Context};
 use crate::dataset::RESET_ALLOWED;
 use crate::inputs::{Input, Inputs, Question, unknown_input};
 use crate::recipe::{self, Mode};
+use crate::refusals::NOT_ALLOWED;
 use crate::selection::Wanted;
 use crate::target::Target;
 use crate::{Dataset, DatasetName, Flow, Kind, Project, Selection, schema};
@@ -42,6 +44,7 @@ pub(crate) struct Node {
     pub definition: Definition,
     /// Only a table has one.
     pub target: Option<Target>,
+    unstreamable: Vec<Error>,
 }
 
 impl Node {
@@ -104,6 +107,13 @@ impl Graph {
             graph.resolve_all();
             Ok(graph)
         })
+    }
+
+    /// Counts queries that cannot run as streams among the problems. Otherwise, as in Spark, only
+    /// their own flows fail.
+    pub fn check_streams(&mut self) {
+        let nodes = self.nodes.iter_mut().flatten();
+        self.problems.extend(nodes.flat_map(|node| std::mem::take(&mut node.unstreamable)));
     }
 
     pub fn can_run(&self) -> bool {
@@ -207,15 +217,24 @@ impl Graph {
                 let (warehouse, spec) = (&self.warehouse, &self.project.spec);
                 let target = Target::open(warehouse, spec, dataset, name, is_full, self.now)?;
                 let definition = self.define(index, &flows, &target)?;
-                Node { flows, definition, target: Some(target) }
+                let table =
+                    TableFiles::new(&dataset.label, &target.location, &definition, Vec::new());
+                let unstreamable = self.try_plans(dataset, &flows, &table)?;
+                // What others read of a table that is left alone is what it has now.
+                let is_left = self.wanted[index] == Wanted::Nothing;
+                let current = target.snapshot.as_ref().filter(|_| is_left);
+                let definition = current.map(Snapshot::definition).cloned().unwrap_or(definition);
+                Node { flows, definition, target: Some(target), unstreamable }
             }
-            _ => Node { definition: view_definition(dataset, &flows)?, flows, target: None },
+            _ => {
+                let definition = view_definition(dataset, &flows)?;
+                Node { flows, definition, target: None, unstreamable: Vec::new() }
+            }
         };
         self.check_reads(index, &node)?;
         Ok(node)
     }
 
-    /// The table's definition. Fails too if a flow cannot be planned for it.
     pub(crate) fn define(
         &self,
         index: usize,
@@ -223,34 +242,34 @@ impl Graph {
         target: &Target,
     ) -> Result<Definition> {
         let dataset = &self.project.datasets[index];
-        let keeps_rows = target.keeps_rows() && self.wanted[index] != Wanted::Nothing;
         let fields = Vec::from_iter(flows.iter().map(Analysed::fields));
-        let old = target.snapshot.as_ref().map(Snapshot::definition);
-        let definition = schema::define(dataset, &fields, old, keeps_rows)?;
-        for (flow, analysed) in dataset.flows.iter().zip(flows) {
-            let past = Past::default();
-            let mut step = Step::new(&past, &self.functions, &analysed.settings);
-            let mode = match is_streaming(&analysed.plan) {
-                true => Mode::Stream { late: None, closed: None, is_closing: true },
-                false => Mode::Plain,
-            };
-            let table = TableFiles::new(&dataset.label, &target.location, &definition, Vec::new());
-            recipe::rows(
-                &mut step,
-                mode,
-                analysed.plan.clone(),
-                table,
-                dataset,
-                analysed,
-                &self.functions,
-            )
-            .map_err(|error| flow.blame(error))?;
+        let is_refreshed = self.wanted[index] != Wanted::Nothing;
+        let mut definition = schema::define(dataset, &fields, target, is_refreshed)?;
+        if dataset.definition.columns.is_empty() {
+            flows.iter().for_each(|flow| self.inherit_comments(flow, &mut definition));
         }
-        // What others read of a table that is left alone is what it has now.
-        Ok(match (&target.snapshot, self.wanted[index]) {
-            (Some(snapshot), Wanted::Nothing) => snapshot.definition().clone(),
-            _ => definition,
-        })
+        Ok(definition)
+    }
+
+    /// Fails if a flow cannot be planned for `table`. Returns why flows cannot run as streams.
+    fn try_plans(
+        &self,
+        dataset: &Dataset,
+        flows: &[Analysed],
+        table: &TableFiles,
+    ) -> Result<Vec<Error>> {
+        let (past, functions, mut unstreamable) = (Past::default(), &*self.functions, Vec::new());
+        for (flow, analysed) in dataset.flows.iter().zip(flows) {
+            let mut step = Step::new(&past, functions, &analysed.settings);
+            let plan = analysed.plan.clone();
+            if is_streaming(&plan) {
+                let refusal = step.stream(plan.clone(), Watermarks::default()).err();
+                unstreamable.extend(refusal.map(|error| flow.blame(error)));
+            }
+            recipe::rows(&mut step, Mode::Plain, plan, table.clone(), dataset, analysed, functions)
+                .map_err(|error| flow.blame(error))?;
+        }
+        Ok(unstreamable)
     }
 
     fn check_reads(&self, index: usize, node: &Node) -> Result<()> {
@@ -313,6 +332,11 @@ fn check_streaming(dataset: &Dataset, flow: &Flow, analysed: &Analysed) -> Resul
                 table.name
             )));
         }
+    }
+    if let (FlowBody::Cdc(cdc), false) = (&flow.body, flow.is_once || is_streaming(&analysed.plan))
+    {
+        let error = Error::invalid("AUTO CDC must read a stream").condition(NOT_ALLOWED);
+        return Err(error.at(cdc.position.clone()).hint("write FROM STREAM(t)"));
     }
     let (condition, hint) = match (dataset.kind, is_streaming(&analysed.plan)) {
         (Kind::StreamingTable, false) if !flow.is_once => (

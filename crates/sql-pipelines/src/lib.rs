@@ -5,6 +5,7 @@
 
 mod analysis;
 mod batch;
+mod comments;
 mod dataset;
 mod explain;
 mod flow_run;
@@ -15,6 +16,7 @@ mod offsets;
 mod preview;
 mod project;
 mod recipe;
+mod refusals;
 mod report;
 mod schedule;
 mod schema;

@@ -12,11 +12,10 @@ use penstock_sql_syntax::ast::{
 use penstock_sql_syntax::parse_script;
 use penstock_warehouse::{DEFAULT_DATABASE, check_catalog, database_of};
 
-use crate::dataset::{RESET_ALLOWED, Scope};
+use crate::dataset::Scope;
+use crate::refusals::{foreign_statement, not_registered, one_part, unusable_clauses};
 use crate::spec::SourceFile;
 use crate::{Dataset, DatasetName, Flow, Kind, Spec};
-
-const NOT_REGISTERED: &str = "PIPELINE_SQL_GRAPH_ELEMENT_REGISTRATION_ERROR";
 
 pub struct Project {
     pub spec: Spec,
@@ -155,15 +154,12 @@ impl Project {
                 scope.settings(0)?.set(&key, &value)?;
                 scope.values.insert(key, value);
             }
-            StatementKind::Use { name, .. } => scope.database = database_of(&name)?,
-            StatementKind::SetCatalog(name) => {
+            StatementKind::Use { name, has_keyword: true } => scope.database = database_of(&name)?,
+            StatementKind::SetCatalog(name) if !text.to_uppercase().starts_with("USE") => {
                 check_catalog(&name.parts.join("."))?;
                 scope.database = DEFAULT_DATABASE.into();
             }
-            _ => {
-                let words = Vec::from_iter(text.split_whitespace().take(2)).join(" ");
-                return Err(not_registered(&format!("{words} ...")));
-            }
+            other => return Err(foreign_statement(&other, &text)),
         }
         Ok(())
     }
@@ -243,43 +239,4 @@ impl Project {
             self.problems.push(error.at(self.spec.position()));
         }
     }
-}
-
-fn not_registered(what: &str) -> Error {
-    Error::invalid(format!("a pipeline cannot hold {what}")).condition(NOT_REGISTERED).hint(
-        "it declares materialized views, streaming tables, flows and views; \
-         run other statements with `penstock sql`",
-    )
-}
-
-fn one_part(name: &Name, condition: &str) -> Error {
-    Error::invalid(format!("{name} must be a name of one part")).condition(condition)
-}
-
-fn unusable_clauses(dataset: &Dataset) -> Vec<Error> {
-    let own = &dataset.definition;
-    let refuse = |what: &str| {
-        Error::unsupported(format!("{what} is not implemented for a {}", dataset.kind))
-            .condition(NOT_REGISTERED)
-    };
-    let unsupported = own.unsupported.iter().map(|(what, at)| refuse(what).at(at.clone()));
-    let clauses = [
-        ("LOCATION", own.location.is_some()),
-        ("OPTIONS", !own.options.is_empty()),
-        ("an expectation", !dataset.kind.is_table() && !own.expectations.is_empty()),
-        ("CHAR or VARCHAR", own.columns.iter().any(|column| column.length.is_some())),
-    ];
-    let clauses = clauses.into_iter().filter(|clause| clause.1).map(|(what, _)| refuse(what));
-    let mut problems = Vec::from_iter(unsupported.chain(clauses));
-    if !own.cluster_by.is_empty() && !own.partitioned_by.is_empty() {
-        let error = Error::invalid("a table cannot have both CLUSTER BY and PARTITIONED BY");
-        problems.push(error.condition("SPECIFY_CLUSTER_BY_WITH_PARTITIONED_BY_IS_NOT_ALLOWED"));
-    }
-    for (key, value) in &own.properties {
-        if key.eq_ignore_ascii_case(RESET_ALLOWED) && value.to_lowercase().parse::<bool>().is_err()
-        {
-            problems.push(Error::invalid(format!("{key} must be true or false")));
-        }
-    }
-    problems
 }

@@ -1,20 +1,26 @@
 //! The columns of a table: from its flows, its declaration and what it already holds.
 
 use penstock_core::{Error, Result, closest};
-use penstock_delta::Definition;
+use penstock_delta::{Definition, Snapshot};
 use penstock_spark_values::{Field, Type};
 use penstock_sql_syntax::ast::{ColumnDefinition, FlowBody};
 
 use crate::Dataset;
+use crate::target::Target;
 
-/// `flows` has the columns of each flow. `old` is the table, if there is one.
+/// Spark's property for `CLUSTER BY`.
+const CLUSTERING: &str = "clusteringColumns";
+
+/// `flows` has the columns of each flow.
 pub(crate) fn define(
     dataset: &Dataset,
     flows: &[Vec<Field>],
-    old: Option<&Definition>,
-    keeps_rows: bool,
+    target: &Target,
+    is_refreshed: bool,
 ) -> Result<Definition> {
-    let kept = old.filter(|_| keeps_rows);
+    let old = target.snapshot.as_ref().map(Snapshot::definition);
+    let continued = target.current().map(Snapshot::definition).filter(|_| is_refreshed);
+    let kept = continued.filter(|_| target.keeps_rows());
     let own = &dataset.definition;
     let mut fields = Vec::new();
     for flow in flows {
@@ -59,13 +65,20 @@ pub(crate) fn define(
         index_in(&definition, column).map_err(|error| error.at(name.position.clone()))?;
     }
     definition.partition_by(&Vec::from_iter(own.partitioned_by.iter().map(|c| c.name.clone())))?;
-    if kept.is_some_and(|kept| kept.partition_columns != definition.partition_columns) {
-        return Err(Error::invalid("the partition columns cannot change while the rows stay")
+    if continued.is_some_and(|old| old.partition_columns != definition.partition_columns) {
+        return Err(Error::invalid("the partition columns change only in a full refresh")
             .condition("CANNOT_UPDATE_PARTITION_COLUMNS")
             .hint(dataset.way_out()));
     }
     definition.comment = own.comment.clone();
-    definition.properties = own.properties.iter().cloned().collect();
+    // As in Spark, properties that are no longer declared stay: another tool may have set them.
+    definition.properties = continued.map(|old| old.properties.clone()).unwrap_or_default();
+    definition.properties.remove(CLUSTERING);
+    definition.properties.extend(own.properties.iter().cloned());
+    if !own.cluster_by.is_empty() {
+        let paths = Vec::from_iter(own.cluster_by.iter().map(|name| &name.parts));
+        definition.properties.insert(CLUSTERING.into(), serde_json::json!(paths).to_string());
+    }
     definition.check().map(|()| definition)
 }
 

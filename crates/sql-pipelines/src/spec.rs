@@ -164,10 +164,31 @@ fn parse(text: &str, at: &dyn Fn(&str) -> Position) -> Result<Written> {
             .at(at(&format!("{field}:")))
             .hint(hint));
     }
+    check_configuration(fields.get("configuration").unwrap_or(&Value::Null), at)?;
     match ["name", "storage"].into_iter().find(|own| fields.get(*own).is_none_or(Value::is_null)) {
         Some(field) => Err(Error::invalid(format!("the spec needs the field {field}"))
             .condition("PIPELINE_SPEC_MISSING_REQUIRED_FIELD")),
         None => serde_saphyr::from_str(text).map_err(malformed),
+    }
+}
+
+/// YAML would read `1.10` as 1.1 and `no` as false, so Spark takes only strings.
+fn check_configuration(configuration: &Value, at: &dyn Fn(&str) -> Position) -> Result<()> {
+    let values = match configuration {
+        Value::Null => return Ok(()),
+        Value::Object(values) => values,
+        _ => {
+            return Err(Error::invalid("configuration must have a key: value on each line")
+                .condition("PIPELINE_SPEC_FIELD_NOT_DICT")
+                .at(at("configuration:")));
+        }
+    };
+    match values.iter().find(|(_, value)| !value.is_string()) {
+        Some((key, _)) => Err(Error::invalid(format!("the value of {} is no string", quoted(key)))
+            .condition("PIPELINE_SPEC_DICT_VALUE_NOT_STRING")
+            .at(at(&format!("{key}:")))
+            .hint("put it in quotes")),
+        None => Ok(()),
     }
 }
 

@@ -13,6 +13,8 @@ use crate::Step;
 use crate::parts::{by_name, fresh, holds, named, renamed, require, same, union, with_columns};
 use crate::step::{Slot, describe};
 
+/// The operator that keeps the changes.
+pub(crate) const CHANGES: &str = "changes";
 const START: &str = "__START_AT";
 const END: &str = "__END_AT";
 const SEQUENCE: &str = "__penstock_sequence";
@@ -31,8 +33,11 @@ pub struct Changes {
 }
 
 impl Changes {
+    /// The columns that type 2 adds.
+    pub const BOUNDS: [&str; 2] = [START, END];
+
     pub fn fields(&self) -> Vec<Field> {
-        let bounds = [START, END].map(|name| Field::new(name, self.sequence.data_type.clone()));
+        let bounds = Self::BOUNDS.map(|name| Field::new(name, self.sequence.data_type.clone()));
         let bounds = bounds.into_iter().filter(|_| self.tracked.is_some());
         self.columns.iter().map(Column::field).chain(bounds).collect()
     }
@@ -45,6 +50,7 @@ struct Events {
     keys: Vec<Column>,
     sequence: Column,
     is_upsert: Column,
+    has_history: bool,
 }
 
 impl Events {
@@ -55,8 +61,15 @@ impl Events {
         plan.join(keys, kind, same(&own, &changed))
     }
 
-    /// `rows`, with each function over the changes of a key so far. At one sequence value, an
-    /// upsert counts as later than a delete, and otherwise the one that arrived later does.
+    /// As in Spark, an upsert does not replace what an earlier batch had at its sequence value.
+    fn without_repeats(&self, earlier: Plan) -> Plan {
+        let own = [&self.keys[..], std::slice::from_ref(&self.sequence)].concat();
+        let is_same = same(&own, &alike(&earlier.columns(), &own));
+        self.rows.clone().join(earlier, JoinKind::Anti, Expr::all([is_same, self.is_upsert.expr()]))
+    }
+
+    /// `rows`, with each function over the changes of a key so far. At one sequence value they
+    /// are in the order of their arrival, except that for type 2 deletes come last.
     fn in_order<const N: usize>(
         &self,
         rows: Plan,
@@ -71,12 +84,14 @@ impl Events {
             (Column::new("neighbour", data_type), Windowed { function, frame })
         });
         let values = functions.each_ref().map(|(column, _)| column.expr());
-        let ascending =
-            |own: &Column| SortKey { expr: own.expr(), descending: false, nulls_first: true };
+        let key =
+            |own: &Column, descending| SortKey { expr: own.expr(), descending, nulls_first: true };
+        let mut order = vec![key(&self.sequence, false)];
+        order.extend(self.has_history.then(|| key(&self.is_upsert, true)));
         let plan = Plan::Window {
             input: Box::new(rows),
             partition: self.keys.iter().map(Column::expr).collect(),
-            order: vec![ascending(&self.sequence), ascending(&self.is_upsert)],
+            order,
             functions: functions.into(),
         };
         (plan, values)
@@ -102,10 +117,10 @@ impl Step<'_> {
             describe(&changes.keys),
             changes.sequence.data_type
         );
-        let slot = self.slot("changes".into(), signature)?;
+        let slot = self.slot(CHANGES.into(), signature)?;
         let columns = table.columns();
         let mut values = fresh(&columns);
-        values.retain(|column| !history || ![START, END].contains(&&*column.name));
+        values.retain(|column| !history || !Changes::BOUNDS.contains(&&*column.name));
         let events = self.events(rows, changes, values);
         match &changes.tracked {
             None => self.keep_latest(&events, &slot, table),
@@ -137,7 +152,8 @@ impl Step<'_> {
         let rows = with_columns(rows, marks).select(&[&changes.columns[..], &own].concat());
         columns.extend(own);
         let keys = alike(&columns, &changes.keys);
-        Events { rows: by_name(rows, &columns).share(), keys, sequence, is_upsert }
+        let has_history = changes.tracked.is_some();
+        Events { rows: by_name(rows, &columns).share(), keys, sequence, is_upsert, has_history }
     }
 
     fn keep_latest(&mut self, events: &Events, slot: &Slot<'_>, table: Plan) -> Result<Plan> {
@@ -147,8 +163,16 @@ impl Step<'_> {
         let new = with_columns(events.rows.clone(), [(is_new.clone(), Expr::boolean(true))]);
         let old = events.touching(slot.recall(&fresh(&kept)), JoinKind::Semi);
         let all = union(by_name(old, &new.columns()), new);
-        let (all, [next]) = events.in_order(all, [self.neighbour("lead", is_upsert.expr())?]);
-        let winners = all.filter(Expr::all([next.is_null(), is_new.expr()])).share();
+        let is_stored = Expr::all([is_new.expr().is_null(), is_upsert.expr()]);
+        let stored = operators::case(vec![(is_stored, sequence.expr())], None, self.settings)?;
+        let functions = [
+            self.neighbour("lead", is_upsert.expr())?,
+            WindowedFunction::Aggregate(self.measure("max", stored)?),
+        ];
+        let (all, [next, stored]) = events.in_order(all, functions);
+        // As in Spark, a delete must be later than the table's row, and an upsert only no earlier.
+        let is_later = Expr::any([is_upsert.expr(), differ(stored, sequence.expr())]);
+        let winners = all.filter(Expr::all([next.is_null(), is_new.expr(), is_later])).share();
         let winners = Events { rows: winners, ..events.clone() };
         let others = winners.touching(slot.recall(&fresh(&kept)), JoinKind::Anti);
         self.replace_state(slot, union(others, winners.rows.clone().select(&kept)));
@@ -162,12 +186,16 @@ impl Step<'_> {
         let (columns, sequence) = (events.rows.columns(), events.sequence.expr());
         let old = || by_name(slot.stored().unwrap_or(Plan::empty(Vec::new())), &fresh(&columns));
         let fields = Vec::from_iter(columns.iter().map(Column::field));
+        let new = match slot.stored() {
+            Some(stored) => events.without_repeats(stored).share(),
+            None => events.rows.clone(),
+        };
         match slot.kept.is_none_or(|kept| kept.table.fields() == fields) {
-            true => self.add_state(slot, events.rows.clone()),
-            false => self.replace_state(slot, union(old(), events.rows.clone())),
+            true => self.add_state(slot, new.clone()),
+            false => self.replace_state(slot, union(old(), new.clone())),
         }
         let old = renamed(events.touching(old(), JoinKind::Semi), &columns);
-        let all = union(old, events.rows.clone());
+        let all = union(old, new);
         let (all, [next]) = events.in_order(all, [self.neighbour("lead", sequence.clone())?]);
         let all = all.filter(differ(next, sequence.clone()));
 

@@ -98,5 +98,6 @@ pub(crate) fn require(
 
 pub(crate) fn refused<T>(what: &str, hint: &str) -> Result<T> {
     let error = Error::invalid(format!("{what} cannot run on a stream"));
-    Err(error.condition("UNSUPPORTED_STREAMING_OPERATION").hint(hint))
+    // Spark has no better name for these.
+    Err(error.condition("_LEGACY_ERROR_TEMP_3102").hint(hint))
 }

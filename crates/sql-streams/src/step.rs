@@ -7,6 +7,7 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Binder, Column, Expr, Field, Registry, Settings};
 use penstock_sql_plan::{Aggregation, Measure, Phase, Plan, Scan, Table};
 
+use crate::changes::CHANGES;
 use crate::parts::{renamed, union};
 
 /// What has happened to a table since the last batch.
@@ -91,7 +92,11 @@ impl<'a> Step<'a> {
         match kept {
             Some(kept) if kept.signature != signature => {
                 let detail = format!("it was kept for {}, not for {signature}", kept.signature);
-                Err(self.misfit("STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE", &detail))
+                let condition = match operator.as_str() {
+                    CHANGES => "AUTOCDC_INVALID_STATE",
+                    _ => "STATE_STORE_KEY_SCHEMA_NOT_COMPATIBLE",
+                };
+                Err(self.misfit(condition, &detail))
             }
             _ => Ok(Slot { operator, signature, kept }),
         }

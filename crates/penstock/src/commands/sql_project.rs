@@ -86,7 +86,14 @@ fn no_project(path: Option<&Path>) -> Error {
 }
 
 impl SqlProject {
+    /// With every problem that can be known before a run.
     pub fn graph(&self, selection: &Selection) -> Result<Graph> {
+        let mut graph = self.resolve(selection)?;
+        graph.check_streams();
+        Ok(graph)
+    }
+
+    fn resolve(&self, selection: &Selection) -> Result<Graph> {
         Graph::resolve(&self.project, &self.warehouse, &Arc::new(session::functions()), selection)
     }
 

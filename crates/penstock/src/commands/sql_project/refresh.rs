@@ -78,7 +78,10 @@ impl SqlProject {
         let mut refusal = Exit::Refused;
         loop {
             let started = Instant::now();
-            let graph = self.graph(&selection)?;
+            let mut graph = self.resolve(&selection)?;
+            if !graph.can_run() {
+                graph.check_streams();
+            }
             graph.problems.iter().for_each(|problem| refresh.run.report(problem));
             let problem = graph.problems.iter().find(|problem| !problem.is_warning());
             let datasets = match problem {
