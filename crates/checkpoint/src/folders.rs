@@ -36,12 +36,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     written.map_err(|cause| Error::io("write", path, cause))
 }
 
-/// Waits until the file and its name would outlast a power cut.
-pub fn make_durable(path: &Path) -> Result<()> {
+/// Waits until the file, and as many `folders` above it, would outlast a power cut.
+pub fn make_durable(path: &Path, folders: usize) -> Result<()> {
     if is_url(path) {
         return Ok(());
     }
-    let synced = path.ancestors().take(3).try_for_each(|own| File::open(own)?.sync_all());
+    let synced = path.ancestors().take(folders + 1).try_for_each(|own| File::open(own)?.sync_all());
     synced.map_err(|cause| Error::io("write", path, cause))
 }
 

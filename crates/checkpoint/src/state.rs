@@ -56,7 +56,7 @@ impl StateWriter {
         if rows.get() == 0 {
             return Ok(None);
         }
-        folders::make_durable(&path_of(generation, name))?;
+        folders::make_durable(&path_of(generation, name), 2)?;
         Ok(Some(StateFile { name: name.clone(), rows: rows.get(), bytes: bytes.get() }))
     }
 }

@@ -15,6 +15,9 @@ const CHECKPOINT: &str = "checkpoint.json";
 /// Tells whose a generation is, so that two sinks can share a folder.
 const SINK: &str = "sink.txt";
 
+/// A first batch may have made its generation's, its flow's and its table's, in a fourth.
+const NEW_FOLDERS: usize = 4;
+
 #[derive(Deserialize)]
 struct Header {
     format: u32,
@@ -83,7 +86,10 @@ impl Store {
         let path = self.generation_folder(marker.generation).join(SINK);
         match folders::read(&path)? {
             Some(_) => Ok(()),
-            None => folders::write(&path, self.sink.as_bytes()),
+            None => {
+                folders::write(&path, self.sink.as_bytes())?;
+                folders::make_durable(&path, NEW_FOLDERS)
+            }
         }
     }
 
@@ -101,7 +107,7 @@ impl Store {
         let bytes = serde_json::to_vec(&Stored { format: FORMAT, checkpoint });
         let path = self.batch_folder(marker).join(CHECKPOINT);
         folders::write(&path, &bytes.map_err(Error::internal)?)?;
-        folders::make_durable(&path)
+        folders::make_durable(&path, 2)
     }
 
     /// Once the sink has committed `marker`: removes all that its checkpoint does not need.

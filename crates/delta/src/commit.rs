@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::protocol::{Protocol, is_on};
-use crate::snapshot::{require_local, wait};
+use crate::snapshot::{is_table, require_local, wait};
+use crate::vacuum::require_no_other_files;
 use crate::{DataFile, Definition, Snapshot, Writer, log, schema};
 
 const USUAL_CHECKPOINT_INTERVAL: u64 = 20;
@@ -49,6 +50,9 @@ impl Commit {
     pub fn apply(&self, location: &Path, base: Option<&Snapshot>) -> Result<u64> {
         require_local(location)?;
         self.check(base)?;
+        if base.is_none() && !is_table(location) {
+            require_no_other_files(location)?;
+        }
         let added = self.add.iter().map(Writer::files).collect::<Result<Vec<_>>>()?.concat();
         let mut newest = base.cloned();
         loop {

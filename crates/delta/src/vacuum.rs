@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use chrono::TimeDelta;
@@ -10,8 +10,9 @@ use deltalake_core::operations::vacuum::VacuumMode;
 use deltalake_core::table::config::TablePropertiesExt;
 use penstock_core::{Error, Result};
 
-use crate::Snapshot;
 use crate::snapshot::wait;
+use crate::write::is_own_file;
+use crate::{Snapshot, is_table};
 
 /// Longer than any table has existed, and short enough to subtract from the present.
 const LONGEST_RETENTION: TimeDelta = TimeDelta::days(365_000);
@@ -38,7 +39,16 @@ impl Snapshot {
             self.files().iter().map(|file| file.place(self.location())).collect();
         let paths = names.into_iter().map(|name| self.location().join(name));
         let paths = paths.filter(|path| !live.contains(path));
-        Ok(paths.filter(|path| path.starts_with(self.location()) && path.is_file()).collect())
+        Ok(paths.filter(|path| self.may_have_written(path)).collect())
+    }
+
+    /// Notes that were put beside the data, and tables within this one's folder, are not its own.
+    fn may_have_written(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1).take_while(|own| *own != self.location());
+        path.starts_with(self.location())
+            && path.extension().is_some_and(|own| own == "parquet")
+            && path.is_file()
+            && !folders.any(is_table)
     }
 
     /// Deletes the [expired files](Self::expired_files), and the folders that this empties.
@@ -53,4 +63,28 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// A new table takes over its folder, so a vacuum or a drop would delete what was there before.
+pub(crate) fn require_no_other_files(folder: &Path) -> Result<()> {
+    let entries = match folder.read_dir() {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(()),
+        entries => entries.map_err(|cause| Error::io("list", folder, cause))?,
+    };
+    for entry in entries {
+        let entry = entry.map_err(|cause| Error::io("list", folder, cause))?;
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+        if name.starts_with(['.', '_']) || is_own_file(&name) {
+            continue;
+        }
+        if !entry.file_type().is_ok_and(|own| own.is_dir()) {
+            let message =
+                format!("a new table needs an empty folder, but {} is there", path.display());
+            return Err(Error::invalid(message)
+                .condition("DELTA_CREATE_TABLE_WITH_NON_EMPTY_LOCATION")
+                .hint("move it away, or read such files with USING csv, json or parquet"));
+        }
+        require_no_other_files(&path)?;
+    }
+    Ok(())
 }

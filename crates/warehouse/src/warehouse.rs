@@ -118,7 +118,10 @@ impl Warehouse {
 
     /// With its tables and views. Files that are neither stay, and then so does the database.
     pub fn drop_database(&self, database: &str) -> Result<()> {
-        self.tables(database)?.iter().try_for_each(|name| self.drop_entry(name))?;
+        let tables = self.tables(database)?;
+        // A JSON file that is no entry of the catalog is somebody's data.
+        tables.iter().try_for_each(|name| self.stored(name).map(drop))?;
+        tables.iter().try_for_each(|name| self.drop_entry(name))?;
         let path = self.database_path(database)?;
         if let Some(other) = names_in(&path)?.into_iter().find(|name| !name.starts_with('.')) {
             let message = format!("{} is no table, so it stays", path.join(other).display());

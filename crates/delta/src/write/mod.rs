@@ -107,3 +107,9 @@ pub fn remove_empty_folders(file: &Path, location: &Path) {
     let mut folders = file.ancestors().skip(1).take_while(|folder| folder.starts_with(location));
     folders.try_for_each(std::fs::remove_dir).ok();
 }
+
+/// Whether a writer names its files so. One that was killed, or is at work, has left some.
+pub fn is_own_file(name: &str) -> bool {
+    let stem = name.strip_prefix("part-").and_then(|own| own.strip_suffix(".snappy.parquet"));
+    stem.and_then(|own| own.rsplit_once('-')).is_some_and(|(id, _)| Uuid::try_parse(id).is_ok())
+}
