@@ -13,11 +13,12 @@ import tempfile
 import time
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow
 
-TABLES = "customer lineitem nation orders part partsupp region supplier".split()
+TABLES = ["customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"]
 NET = "l_extendedprice * (1 - l_discount)"
 QUERIES = f"""
 select l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice), sum({NET}),
@@ -174,14 +175,14 @@ group by 1 order by 1
 """.split(";")
 
 
-def same(got, wanted) -> bool:
+def same(got: object, wanted: object) -> bool:
     """DuckDB divides decimals as doubles, and Spark rounds a quotient to at least six places."""
     if isinstance(got, Decimal) and isinstance(wanted, float):
         return math.isclose(got, wanted, rel_tol=1e-9, abs_tol=1e-6)
     return got == wanted
 
 
-def run(command: list[str], sql: str) -> list[tuple]:
+def run(command: list[str], sql: str) -> list[tuple[Any, ...]]:
     output = subprocess.run(command, input=sql.encode(), stdout=subprocess.PIPE, check=True).stdout
     table = pyarrow.ipc.open_stream(output).read_all()
     return list(zip(*(column.to_pylist() for column in table.columns)))

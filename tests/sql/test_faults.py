@@ -49,19 +49,23 @@ class Faults(unittest.TestCase):
         return {name: self.project.rows(name) for name in model([])}
 
     def test_a_killed_run_leaves_each_table_old_or_new(self):
-        halfway = 0
+        halfway, unfinished = 0, Counter()
         for kill in range(KILLS):
             old = model(self.events)
             self.add_events()
             new = model(self.events)
             flags = self.random.choice([[], ["--continuous"], ["--full-refresh-all"]])
             process = self.project.start(*flags)
-            # A run says a line when it starts, and one for each table.
-            for _ in range(self.random.randint(1, len(new))):
+            # A run says a line when it starts, and one before and after each table.
+            read_until(process, "refreshing in")
+            started = time.monotonic()
+            for _ in range(self.random.randrange(2 * len(new) - 1)):
                 process.stderr.readline()
-            time.sleep(self.random.random() ** 2 * 0.04)
+            # A share of the time so far suits a build of any speed.
+            time.sleep(self.random.random() * (time.monotonic() - started) / 4)
             process.kill()
             process.wait()
+            unfinished["--continuous" in flags] += "finished in" not in process.stderr.read()
             found = self.tables()
             for name, rows in found.items():
                 self.assertIn(rows, (old[name], new[name]), (kill, name))
@@ -69,7 +73,9 @@ class Faults(unittest.TestCase):
             # Streams do not follow a table that was rebuilt, so that must be finished.
             self.project.run(*(flag for flag in flags if flag != "--continuous"))
             self.assertEqual(self.tables(), new, kill)
-        self.assertGreater(halfway, 0)
+        self.assertGreater(unfinished.total(), KILLS / 2, unfinished)
+        self.assertTrue(unfinished[True] and unfinished[False], unfinished)
+        self.assertGreater(halfway, KILLS / 5)
         checkpoints = list(self.project.home.glob("storage/**/checkpoint.json"))
         self.assertLessEqual(len(checkpoints), 2 * len(new))
 

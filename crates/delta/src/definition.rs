@@ -152,8 +152,9 @@ fn check_type(name: &str, data_type: &Type) -> Result<()> {
         Type::Null => "give it a type, as in CAST(NULL AS STRING)",
         Type::YearMonth(..) | Type::DayTime(..) => "cast it to STRING or BIGINT",
         Type::CalendarInterval => "cast it to STRING",
+        Type::Variant => "keep its text with to_json, or its parts with variant_get",
         _ => return Ok(()),
     };
-    let error = Error::unsupported(format!("Delta cannot store the {data_type} in `{name}`"));
+    let error = Error::unsupported(format!("a table cannot store the {data_type} in `{name}`"));
     Err(error.condition("DELTA_UNSUPPORTED_DATA_TYPES").hint(way_out))
 }

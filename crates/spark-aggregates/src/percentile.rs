@@ -165,7 +165,7 @@ fn percentile(sorted: &[(f64, i64)], fraction: f64, is_discrete: bool) -> Option
     let (low, high) = (at_rank(below + 1.0), at_rank(above + 1.0));
     Some(match compare(&low, &high).is_eq() {
         true => low,
-        false => (above - position) * low + (position - below) * high,
+        false => low + (position - below) * (high - low),
     })
 }
 

@@ -40,7 +40,13 @@ enum OnOverflow {
 
 fn bind_one(arguments: &Arguments<'_>, outcome: Outcome) -> Result<AggregateCall> {
     arguments.expect(1..=1)?;
-    bind(arguments, number_or(arguments, 0, is_interval)?, outcome)
+    let value = match arguments.get(0)? {
+        time if time.data_type == Type::Timestamp => {
+            cast(time.clone(), &Type::Double, CastMode::Explicit, arguments.settings)?
+        }
+        _ => number_or(arguments, 0, is_interval)?,
+    };
+    bind(arguments, value, outcome)
 }
 
 fn mean_of_pairs(arguments: Arguments<'_>) -> Result<AggregateCall> {

@@ -1,14 +1,14 @@
-//! Aggregates over each group's distinct rows: DISTINCT, collect_set and collect_union.
+//! Aggregates over each group's distinct rows: DISTINCT, sets and the schema of variants.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, Int64Array, UInt32Array};
+use arrow::array::{ArrayRef, AsArray, Int64Array, StringViewArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::Int64Type;
 use penstock_core::{Batch, Error, Result};
 use penstock_spark_values::{
-    Accumulator, Aggregate, AggregateCall, Arguments, Function, Type, comparable,
+    Accumulator, Aggregate, AggregateCall, Arguments, Function, Type, comparable, variant,
 };
 
 use crate::Interner;
@@ -17,7 +17,24 @@ use crate::fold::nulls_of;
 use crate::lists::{flatten, list, order_by_group, ranges, without};
 
 pub fn functions() -> Vec<Function> {
-    vec![aggregate(&["collect_set", "collect_union"], collect_set)]
+    vec![
+        aggregate(&["collect_set", "collect_union"], collect_set),
+        aggregate(&["schema_of_variant_agg"], schema_of_variants),
+    ]
+}
+
+fn schema_of_variants(arguments: Arguments<'_>) -> Result<AggregateCall> {
+    arguments.expect(1..=1)?;
+    if arguments.get(0)?.data_type != Type::Variant {
+        return Err(arguments.mismatch(0, "a variant"));
+    }
+    let tally = Tally::new(vec![Type::Variant], |all| {
+        let values = all.rows.column(0).as_binary_view();
+        let types =
+            all.groups().map(|rows| variant::merged_type(rows.map(|row| values.value(row))));
+        Ok(Arc::new(StringViewArray::from_iter_values(types.map(|own| variant::describe(&own)))))
+    });
+    call(arguments.name, arguments.exprs()?, Type::String, tally)
 }
 
 fn collect_set(arguments: Arguments<'_>) -> Result<AggregateCall> {

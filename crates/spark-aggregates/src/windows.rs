@@ -76,12 +76,19 @@ fn integers(frames: &Frames<'_>, of: impl Fn(Place) -> usize) -> Result<ArrayRef
     Ok(Arc::new(Int32Array::from_iter_values(places(frames).map(|place| of(place) as i32))))
 }
 
+/// A rank takes any arguments, and goes by the window's order all the same.
+fn ignore_arguments(arguments: &Arguments<'_>) -> Result<()> {
+    if arguments.name.ends_with("rank") { Ok(()) } else { arguments.expect(0..=0) }
+}
+
 fn ranking(arguments: &Arguments<'_>, of: fn(Place) -> usize) -> Result<WindowCall> {
-    call(arguments.name, arguments.typed(0, &[])?, Type::Int, move |_, frames| integers(frames, of))
+    ignore_arguments(arguments)?;
+    call(arguments.name, Vec::new(), Type::Int, move |_, frames| integers(frames, of))
 }
 
 fn share(arguments: &Arguments<'_>, of: fn(Place) -> f64) -> Result<WindowCall> {
-    call(arguments.name, arguments.typed(0, &[])?, Type::Double, move |_, frames| {
+    ignore_arguments(arguments)?;
+    call(arguments.name, Vec::new(), Type::Double, move |_, frames| {
         Ok(Arc::new(Float64Array::from_iter_values(places(frames).map(of))))
     })
 }

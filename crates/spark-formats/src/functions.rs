@@ -1,13 +1,13 @@
-//! The JSON and CSV functions, and the arguments that they have in common.
+//! The JSON, CSV and variant functions, and the arguments that they have in common.
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Binder, Function, Type, Value};
 
-use crate::{Options, csv, json, schema};
+use crate::{Options, csv, json, schema, variant};
 
 pub fn functions() -> Vec<Function> {
     let function = |names, binder| Function { names, binder };
-    vec![
+    let own = [
         function(&["from_csv"], Binder::Scalar(csv::from_csv)),
         function(&["to_csv"], Binder::Scalar(csv::to_csv)),
         function(&["schema_of_csv"], Binder::Scalar(csv::schema_of_csv)),
@@ -18,7 +18,8 @@ pub fn functions() -> Vec<Function> {
         function(&["json_array_length"], Binder::Scalar(json::json_array_length)),
         function(&["json_object_keys"], Binder::Scalar(json::json_object_keys)),
         function(&["json_tuple"], Binder::Generator(json::json_tuple, false)),
-    ]
+    ];
+    own.into_iter().chain(variant::functions()).collect()
 }
 
 /// The options, if there is such an argument, and the name of a call that has taken them in.

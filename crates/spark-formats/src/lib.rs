@@ -14,6 +14,7 @@ mod schema;
 mod table;
 mod text;
 mod times;
+mod variant;
 
 pub use self::file_set::{Declared, FileSet, Format, ListedFile};
 pub use self::functions::functions;

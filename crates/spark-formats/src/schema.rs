@@ -76,22 +76,3 @@ fn from_json(json: &serde_json::Value) -> Result<Type> {
         _ => Err(invalid()),
     }
 }
-
-/// As `schema_of_json` writes it.
-pub fn to_sql(data_type: &Type) -> String {
-    let field = |Field { name, data_type }: &Field| {
-        let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-        match is_plain {
-            true => format!("{name}: {}", to_sql(data_type)),
-            false => format!("`{}`: {}", name.replace('`', "``"), to_sql(data_type)),
-        }
-    };
-    match data_type {
-        Type::Array(element) => format!("ARRAY<{}>", to_sql(element)),
-        Type::Struct(fields) => {
-            format!("STRUCT<{}>", Vec::from_iter(fields.iter().map(field)).join(", "))
-        }
-        other => other.to_string().to_uppercase(),
-    }
-}

@@ -75,7 +75,9 @@ pub fn comparator(left: &ArrayRef, right: &ArrayRef) -> Result<DynComparator> {
 impl Type {
     /// Fails unless values of this type can be compared. `what` names who wants to.
     pub fn check_orderable(&self, what: &str) -> Result<()> {
-        if self.contains(&|own| matches!(own, Self::Map(..) | Self::CalendarInterval)) {
+        if self
+            .contains(&|own| matches!(own, Self::Map(..) | Self::CalendarInterval | Self::Variant))
+        {
             return Err(Error::invalid(format!("{what} cannot compare values of type {self}"))
                 .condition("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE"));
         }

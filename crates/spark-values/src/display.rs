@@ -74,7 +74,7 @@ pub(crate) fn literal(value: &Value, data_type: &Type) -> String {
     let text = format::to_string(value, data_type, Zone::UTC);
     match (value, data_type) {
         (Value::Null, _) => "NULL".to_owned(),
-        (Value::Binary(bytes), _) => {
+        (Value::Binary(bytes), Type::Binary) => {
             format!("X'{}'", String::from_iter(bytes.iter().map(|byte| format!("{byte:02X}"))))
         }
         (_, Type::String) => format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'")),

@@ -23,6 +23,7 @@ pub fn value(own: &Value, data_type: &Type, zone: Zone, out: &mut Vec<u8>) {
         (Value::Double(own), _) => double(*own, out),
         (Value::Decimal(own), Type::Decimal(_, scale)) => decimal(*own, *scale, out),
         (Value::String(own), _) => out.extend_from_slice(own.as_bytes()),
+        (Value::Binary(own), Type::Variant) => crate::variant::write_json(own, zone, out),
         (Value::Binary(own), _) => out.extend_from_slice(own),
         (&Value::CalendarInterval { months, days, micros }, _) => {
             calendar_interval(months, days, micros, out);

@@ -16,6 +16,7 @@ mod expr;
 pub mod format;
 mod function;
 pub mod hash;
+pub mod json_string;
 pub mod nested;
 pub mod operators;
 mod order;
@@ -27,6 +28,7 @@ mod settings;
 mod tests;
 mod types;
 mod value;
+pub mod variant;
 mod zone;
 
 pub use arguments::{Argument, Arguments, LambdaBinder};

@@ -32,6 +32,8 @@ pub enum Type {
     Array(Arc<Type>),
     Map(Arc<Type>, Arc<Type>),
     Struct(Arc<[Field]>),
+    /// Bytes that [`crate::variant`] reads.
+    Variant,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -112,6 +114,25 @@ impl Type {
             }
     }
 
+    /// As `schema_of_json` writes it, with `keyword` for a struct.
+    pub fn to_sql(&self, keyword: &str) -> String {
+        let field = |Field { name, data_type }: &Field| {
+            let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+            match is_plain {
+                true => format!("{name}: {}", data_type.to_sql(keyword)),
+                false => format!("`{}`: {}", name.replace('`', "``"), data_type.to_sql(keyword)),
+            }
+        };
+        match self {
+            Self::Array(element) => format!("ARRAY<{}>", element.to_sql(keyword)),
+            Self::Struct(fields) => {
+                format!("{keyword}<{}>", Vec::from_iter(fields.iter().map(field)).join(", "))
+            }
+            other => other.to_string().to_uppercase(),
+        }
+    }
+
     pub fn arrow(&self) -> DataType {
         match self {
             Self::Null => DataType::Null,
@@ -124,7 +145,7 @@ impl Type {
             Self::Double => DataType::Float64,
             Self::Decimal(precision, scale) => DataType::Decimal128(*precision, *scale as i8),
             Self::String => DataType::Utf8View,
-            Self::Binary => DataType::BinaryView,
+            Self::Binary | Self::Variant => DataType::BinaryView,
             Self::Date => DataType::Date32,
             Self::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
             Self::TimestampNtz => DataType::Timestamp(TimeUnit::Microsecond, None),
@@ -173,6 +194,7 @@ impl fmt::Display for Type {
             Self::Decimal(precision, scale) => write!(f, "decimal({precision},{scale})"),
             Self::String => f.write_str("string"),
             Self::Binary => f.write_str("binary"),
+            Self::Variant => f.write_str("variant"),
             Self::Date => f.write_str("date"),
             Self::Timestamp => f.write_str("timestamp"),
             Self::TimestampNtz => f.write_str("timestamp_ntz"),

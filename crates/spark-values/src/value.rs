@@ -61,7 +61,9 @@ impl Value {
             Type::Double => Self::Double(array.as_primitive::<Float64Type>().value(row)),
             Type::Decimal(..) => Self::Decimal(array.as_primitive::<Decimal128Type>().value(row)),
             Type::String => Self::String(array.as_string_view().value(row).to_owned()),
-            Type::Binary => Self::Binary(array.as_binary_view().value(row).to_owned()),
+            Type::Binary | Type::Variant => {
+                Self::Binary(array.as_binary_view().value(row).to_owned())
+            }
             Type::CalendarInterval => {
                 let IntervalMonthDayNano { months, days, nanoseconds } =
                     array.as_primitive::<IntervalMonthDayNanoType>().value(row);
@@ -164,7 +166,9 @@ fn build(values: &[&Value], data_type: &Type) -> Result<ArrayRef> {
         Type::Double => primitive::<Float64Type>(values, data_type, Value::as_double),
         Type::Decimal(..) => primitive::<Decimal128Type>(values, data_type, Value::as_decimal),
         Type::String => Arc::new(StringViewArray::from_iter(each().map(Value::as_str))),
-        Type::Binary => Arc::new(BinaryViewArray::from_iter(each().map(Value::as_bytes))),
+        Type::Binary | Type::Variant => {
+            Arc::new(BinaryViewArray::from_iter(each().map(Value::as_bytes)))
+        }
         Type::CalendarInterval => {
             let too_long = || Error::unsupported("an interval with over 292 years' worth of hours");
             let native = |value: &Value| match *value {

@@ -1,8 +1,8 @@
 //! The parts of a syntax tree.
 
 use penstock_sql_syntax::ast::{
-    Argument, AsOf, Body, Call, Expr, ExprKind, GroupBy, Grouping, JoinCriteria, Over, Query,
-    Relation, RelationKind, Select, Window,
+    Argument, AsOf, Body, Call, Expr, ExprKind, GroupBy, Grouping, JoinCriteria, Over, PipeStep,
+    Query, Relation, RelationKind, Select, Window,
 };
 
 /// The expressions directly within `expr`, but for those of its subquery.
@@ -106,6 +106,19 @@ pub fn relation_parts(relation: &Relation) -> (Vec<&Relation>, Vec<&Expr>) {
             (vec![&pivot.input], pivot.aggregates.iter().map(|item| &item.expr).collect())
         }
         RelationKind::Unpivot(unpivot) => (vec![&unpivot.input], Vec::new()),
+        RelationKind::Piped { input, step } => (vec![input], step_expressions(step)),
+    }
+}
+
+fn step_expressions(step: &PipeStep) -> Vec<&Expr> {
+    match step {
+        PipeStep::Where(only) | PipeStep::Set(_, only) => vec![only],
+        PipeStep::Extend(items) => items.iter().map(|item| &item.expr).collect(),
+        PipeStep::Select { items, windows } => {
+            let windows = windows.iter().flat_map(|(_, window)| window_operands(window));
+            items.iter().map(|item| &item.expr).chain(windows).collect()
+        }
+        PipeStep::Organize { order, .. } => order.iter().map(|item| &item.expr).collect(),
     }
 }
 

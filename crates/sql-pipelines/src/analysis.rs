@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use penstock_core::{Error, Result, closest};
-use penstock_spark_values::{Column, Expr, Field, Registry, Settings, Type, operators};
+use penstock_spark_values::{Column, Expr, Field, Registry, Settings, operators};
 use penstock_sql_analysis::{Analyser, Answer, Catalog, FilesRequest, RelationRequest, View};
 use penstock_sql_plan::{Plan, Table};
 use penstock_sql_streams::{Action, Changes, Expectation};
@@ -245,7 +245,7 @@ fn changes(cdc: &Cdc, source: &[Column], analyser: Analyser<'_>) -> Result<Chang
     };
     let keys: Vec<Column> = cdc.keys.iter().map(key).collect::<Result<_>>()?;
     let sequence = analyser.expression(&cdc.sequence_by, source, &[])?;
-    if sequence.data_type.contains(&|own| matches!(own, Type::Map(..) | Type::CalendarInterval)) {
+    if sequence.data_type.check_orderable("SEQUENCE BY").is_err() {
         return Err(Error::invalid(format!("values of {} have no order", sequence.data_type))
             .condition("AUTOCDC_MICROBATCH_VALIDATION.NON_ORDERABLE_SEQUENCE")
             .at(cdc.sequence_by.position.clone()));

@@ -153,5 +153,5 @@ fn a_schema_is_told_from_a_type() {
     );
     assert_eq!(written("interval day to second"), "interval day to second");
     assert_eq!(parse_schema("STRUCT<a: CHAR(2) NOT NULL>").unwrap()[0].data_type, Type::String);
-    assert_eq!(parse_schema("a VARIANT").unwrap_err().code, Code::Unsupported);
+    assert_eq!(parse_schema("a TIME").unwrap_err().code, Code::Unsupported);
 }

@@ -32,6 +32,7 @@ impl Csv {
     ) -> Result<ArrayRef> {
         let (array, missing) = match field.data_type {
             Type::String => return Ok(Arc::new(cells.into_array())),
+            Type::Variant => return Err(penstock_core::Error::unsupported("a variant in CSV")),
             Type::Binary => return Ok(Arc::new(cells.into_array().to_binary_view())),
             Type::Decimal(precision, scale) => {
                 read_decimals(&cells, field, (precision, scale), malformed)?

@@ -8,7 +8,6 @@ use super::Csv;
 use super::write::Writer;
 use crate::functions::{options_at, sample, schema_at};
 use crate::malformed::Malformed;
-use crate::schema;
 
 pub fn from_csv(call: Arguments<'_>) -> Result<Expr> {
     call.expect(2..=3)?;
@@ -47,6 +46,10 @@ pub fn to_csv(call: Arguments<'_>) -> Result<Expr> {
     let Type::Struct(fields) = value.data_type.clone() else {
         return Err(call.mismatch(0, "a struct"));
     };
+    if value.data_type.contains(&|own| *own == Type::Variant) {
+        return Err(Error::invalid("to_csv cannot write a variant")
+            .condition("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"));
+    }
     let writer = Writer::new(&options, call.settings)?;
     Ok(Expr::rowwise(name, vec![value], Type::String, move |rows| {
         rows.write_rows(&mut |row, out| {
@@ -66,5 +69,5 @@ pub fn schema_of_csv(call: Arguments<'_>) -> Result<Expr> {
         Field::new(format!("_c{index}"), if found == Type::Null { Type::String } else { found })
     };
     let fields = csv.values(text.as_bytes()).into_iter().enumerate().map(field);
-    Ok(Expr::string(schema::to_sql(&Type::structure(fields))))
+    Ok(Expr::string(Type::structure(fields).to_sql("STRUCT")))
 }

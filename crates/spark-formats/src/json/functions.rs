@@ -12,12 +12,11 @@ use super::write::Writer;
 use crate::functions::{options_at, sample, schema_at};
 use crate::malformed::Malformed;
 use crate::numbers::nulls_at;
-use crate::schema;
 
 pub fn from_json(call: Arguments<'_>) -> Result<Expr> {
     call.expect(2..=3)?;
     let (output, (options, name)) = (schema_at(&call, 1)?, options_at(&call, 2)?);
-    if !output.is_nested() {
+    if !output.is_nested() && output != Type::Variant {
         let message = format!("from_json reads a struct, an array or a map, not {output}");
         return Err(Error::invalid(message).condition("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA"));
     }
@@ -92,7 +91,7 @@ fn parse_root<'a>(
             Ok(wrapper as Slot)
         }
         (Kind::Object, Type::Struct(_) | Type::Map(..)) | (Kind::Array, Type::Array(_)) => Ok(root),
-        _ if root == ABSENT => Ok(root),
+        _ if root == ABSENT || *of == Type::Variant => Ok(root),
         _ => Err(format!("{} is no {of}", quoted(text))),
     }
 }
@@ -100,7 +99,7 @@ fn parse_root<'a>(
 pub fn to_json(call: Arguments<'_>) -> Result<Expr> {
     call.expect(1..=2)?;
     let (value, (options, name)) = (call.get(0)?.clone(), options_at(&call, 1)?);
-    if !value.data_type.is_nested() {
+    if !value.data_type.is_nested() && value.data_type != Type::Variant {
         let message =
             format!("to_json writes a struct, an array or a map, not {}", value.data_type);
         return Err(Error::invalid(message).condition("DATATYPE_MISMATCH.INVALID_JSON_SCHEMA"));
@@ -129,5 +128,5 @@ pub fn schema_of_json(call: Arguments<'_>) -> Result<Expr> {
         }
         _ => Type::String,
     });
-    Ok(Expr::string(schema::to_sql(&found)))
+    Ok(Expr::string(found.to_sql("STRUCT")))
 }

@@ -10,6 +10,7 @@ mod queries;
 mod reader;
 mod scalars;
 mod tape;
+mod variant;
 mod write;
 
 use penstock_core::Result;
@@ -19,6 +20,7 @@ use penstock_spark_values::Settings;
 pub use self::functions::{from_json, schema_of_json, to_json};
 use self::lexer::Grammar;
 pub use self::queries::{get_json_object, json_array_length, json_object_keys, json_tuple};
+pub use self::variant::parse_json;
 use crate::Options;
 use crate::malformed::Policy;
 use crate::scan::Layout;

@@ -12,7 +12,8 @@ use penstock_spark_values::calendar::MICROS_PER_SECOND;
 use super::copy::write_text;
 use super::decode::Columns;
 use super::lexer::SPECIAL_NUMBERS;
-use super::tape::{Kind, Slot, Token};
+use super::tape::{ABSENT, Kind, Slot, Token};
+use super::variant;
 use crate::numbers::{self, Read, read_all};
 use crate::times;
 
@@ -27,6 +28,10 @@ impl Columns<'_> {
             Type::Null => Ok((Arc::new(NullArray::new(slots.len())), Vec::new())),
             Type::String => Ok((self.strings(slots), Vec::new())),
             Type::Boolean => with_missing(Arc::new(BooleanArray::from_iter(tokens.map(boolean)))),
+            Type::Variant => {
+                let encode = |&slot| (slot != ABSENT).then(|| variant::encode(self.tape, slot))?;
+                with_missing(Arc::new(BinaryViewArray::from_iter(slots.iter().map(encode))))
+            }
             Type::Binary => {
                 let bytes = |token| BASE64_STANDARD.decode(string(token)?.as_bytes()).ok();
                 with_missing(Arc::new(BinaryViewArray::from_iter(tokens.map(bytes))))

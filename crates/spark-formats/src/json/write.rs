@@ -44,6 +44,7 @@ impl Writer {
         match of {
             _ if is_null(array, of, row) => out.extend_from_slice(b"null"),
             Type::String => write_string(array.as_string_view().value(row), self.escaped, out),
+            Type::Variant => self.times.write(&Value::at(array, of, row), of, out)?,
             Type::Array(element) => {
                 let (list, space) = (array.as_list::<i32>(), self.is_pretty.then_some(b' '));
                 out.push(b'[');

@@ -104,6 +104,11 @@ fn combined(
             .condition("DATATYPE_MISMATCH.HASH_MAP_TYPE")
             .hint("pass array_sort(map_entries(...)) instead"));
     }
+    if arguments.iter().any(|own| own.data_type.contains(&|own| *own == Type::Variant)) {
+        return Err(Error::invalid(format!("{} cannot take a variant", call.name))
+            .condition("DATATYPE_MISMATCH.HASH_VARIANT_TYPE")
+            .hint("pass to_json(...) instead"));
+    }
     Ok(Expr::rowwise(call.name, arguments, output, move |rows| {
         let mut hashes = vec![hash::SEED; rows.len];
         for (argument, data_type) in rows.arguments.iter().zip(rows.types) {

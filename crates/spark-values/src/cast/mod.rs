@@ -4,6 +4,7 @@ mod numbers;
 mod rules;
 mod text;
 mod times;
+mod variants;
 
 use arrow::array::{Array, ArrayRef, AsArray, new_null_array};
 use penstock_core::{Error, Result};
@@ -101,6 +102,8 @@ impl Caster {
         match (from, to) {
             _ if from == to => Ok(array.clone()),
             (Type::Null, _) => Ok(new_null_array(&to.arrow(), array.len())),
+            (Type::Variant, _) => self.unwrap_variants(array, to),
+            (_, Type::Variant) => Ok(variants::wrap(array, from)),
             (_, Type::String) => self.write_text(array, from),
             (Type::String, _) => self.read_text(array, to),
             (Type::Array(from), Type::Array(to)) => {

@@ -3,6 +3,7 @@
 use penstock_core::{Error, Result};
 
 use super::impossible;
+use crate::variant::can_hold;
 use crate::{CastMode, Type};
 
 pub(super) fn check(from: &Type, to: &Type, mode: CastMode, ansi: bool) -> Result<()> {
@@ -48,11 +49,13 @@ pub(crate) fn all_parts(from: &Type, to: &Type, test: fn(&Type, &Type) -> bool) 
     }
 }
 
-fn can_cast_ansi(from: &Type, to: &Type) -> bool {
+pub(super) fn can_cast_ansi(from: &Type, to: &Type) -> bool {
     let is_exact = |own: &Type| own.is_numeric() && !own.is_floating();
     match (from, to) {
         (Type::Null, _) | (_, Type::String) => true,
         (_, Type::Null) => false,
+        (Type::Variant, _) => can_hold(to, true) && !to.contains(&|own| *own == Type::Null),
+        (_, Type::Variant) => can_hold(from, false),
         (Type::String, _) => !to.is_nested(),
         (Type::YearMonth(..), Type::YearMonth(..)) | (Type::DayTime(..), Type::DayTime(..)) => true,
         (Type::YearMonth(..) | Type::DayTime(..), other)

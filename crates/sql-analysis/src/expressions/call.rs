@@ -185,7 +185,9 @@ impl Resolver<'_> {
         bound.arguments = arguments.map(|own| own.at(&call.name.position)).collect();
         let filter = call.filter.as_ref().map(|filter| self.expr(filter)).transpose()?;
         let filter = filter.map(|filter| {
-            operators::condition(filter, "FILTER", self.cx.settings).map_err(|_| {
+            let is_text = filter.data_type == Type::String;
+            let filter = operators::condition(filter, "FILTER", self.cx.settings).ok();
+            filter.filter(|_| !is_text).ok_or_else(|| {
                 mistake("INVALID_AGGREGATE_FILTER.NOT_BOOLEAN", "FILTER needs a boolean")
             })
         });

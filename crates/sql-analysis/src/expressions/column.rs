@@ -150,7 +150,8 @@ impl Resolver<'_> {
 
     pub fn unresolved(&self, parts: &[String]) -> Error {
         let name = written(parts);
-        let scopes = self.lambdas.iter().chain([self.scope, &self.aliases]);
+        let aliases = (self.inside != Inside::Aggregate).then_some(&self.aliases);
+        let scopes = self.lambdas.iter().chain([self.scope]).chain(aliases);
         let known = Vec::from_iter(scopes.chain(links(self.cx.outer)).flat_map(Scope::visible));
         let mut candidates = Vec::from_iter(known.iter().map(|own| match parts {
             [_] => ast::quote_if_needed(&own.name),

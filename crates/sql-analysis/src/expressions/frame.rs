@@ -7,7 +7,7 @@ use penstock_sql_plan::{Frame, FrameBound, SortKey, Windowed, WindowedFunction};
 use penstock_sql_syntax::ast;
 
 use super::pending::WindowStep;
-use super::{Clause, Inside, Resolver, has_map};
+use super::{Clause, Inside, Resolver, is_incomparable};
 use crate::context::{Context, mistake, suggesting};
 use crate::scope::is_same_name;
 
@@ -60,8 +60,8 @@ impl Resolver<'_> {
         });
         (self.named_windows, self.lambdas) = (named, lambdas);
         let (function, partition, mut order) = parts?;
-        if partition.iter().any(|key| has_map(&key.data_type)) {
-            let message = "a window cannot be partitioned by a map";
+        if partition.iter().any(|key| is_incomparable(&key.data_type)) {
+            let message = "a window cannot be partitioned by a map or a variant";
             return Err(mistake("EXPRESSION_TYPE_IS_NOT_ORDERABLE", message));
         }
         let data_type = match &function {

@@ -133,7 +133,13 @@ impl<'a> Resolver<'a> {
             Clause::Join => "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
             _ => "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
         };
-        operators::condition(resolved, place, self.cx.settings).map_err(|_| {
+        // Spark casts the conditions that follow the groups from any type, and the others from none.
+        let checked = match self.clause {
+            Clause::Having | Clause::Qualify => self.cx.cast(resolved, &Type::Boolean).ok(),
+            Clause::Where | Clause::Join if found == Type::String => None,
+            _ => operators::condition(resolved, place, self.cx.settings).ok(),
+        };
+        checked.ok_or_else(|| {
             mistake(condition, format!("{place} needs a boolean, not {found}"))
                 .at(expr.position.clone())
         })
@@ -163,14 +169,13 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// Values of such a type cannot be compared.
-pub fn has_map(data_type: &Type) -> bool {
-    data_type.contains(&|own| matches!(own, Type::Map(..)))
+pub fn is_incomparable(data_type: &Type) -> bool {
+    data_type.contains(&|own| matches!(own, Type::Map(..) | Type::Variant))
 }
 
 /// `expr` in the direction of `item`.
 pub fn sort_key(expr: Expr, item: &ast::SortItem) -> Result<SortKey> {
-    if expr.data_type.contains(&|own| matches!(own, Type::Map(..) | Type::CalendarInterval)) {
+    if expr.data_type.check_orderable("ORDER BY").is_err() {
         let message = format!("values of type {} have no order", expr.data_type);
         return Err(mistake("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", message)
             .at(item.expr.position.clone()));

@@ -75,6 +75,7 @@ impl Resolver<'_> {
                 cx.call(like_function(*kind), given.chain(escape.map(Expr::string)).collect())
             }
             Kind::LikeMany { kind, is_all, patterns, .. } => {
+                cx.spend(size(&operand) / 100 * patterns.len())?;
                 let like = |pattern| cx.call(like_function(*kind), vec![operand.clone(), pattern]);
                 let tests: Vec<_> =
                     self.exprs(patterns)?.into_iter().map(like).collect::<Result<_>>()?;

@@ -8,7 +8,7 @@ use penstock_spark_values::{Column, Expr, Type, common_type};
 use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::{self, ExprKind as Kind};
 
-use super::{Clause, Inside, Resolver, Step, has_map};
+use super::{Clause, Inside, Resolver, Step, is_incomparable};
 use crate::context::mistake;
 use crate::copy::outer_columns;
 use crate::{is_streaming, query, walk};
@@ -105,7 +105,7 @@ impl Resolver<'_> {
         let pair = |(operand, column): (&Expr, &Column)| {
             let (left, right) = (&operand.data_type, &column.data_type);
             let common = common_type(left, right, self.cx.settings);
-            let common = common.filter(|own| !has_map(own));
+            let common = common.filter(|own| !is_incomparable(own));
             let common = common.ok_or_else(|| {
                 let message = format!("IN cannot compare {left} with {right}");
                 mistake("DATATYPE_MISMATCH.IN_SUBQUERY_DATA_TYPE_MISMATCH", message)

@@ -4,21 +4,19 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Column, ColumnId, Expr, common_type};
+use penstock_spark_values::{Column, ColumnId, common_type};
 use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::{self, Body, SetOperator};
 
 use super::set_operation::{self, check_width, retyped};
+use super::sharing::for_readers;
 use crate::context::{Chain, Context, links, mistake};
-use crate::copy::{outer_columns, own_nodes, renewed};
-use crate::is_streaming;
+use crate::copy::renewed;
 use crate::reads::{Read, reads, reads_of_body, reads_with_ctes};
 use crate::relations::renamed;
 use crate::scope::is_same_name;
 
 const MOST_CTES: usize = 1000;
-/// A plan of so few scans, filters and projections runs again for each read, with its own filters.
-const CHEAP_NODES: usize = 8;
 const DEFAULT_ROUNDS: u32 = 100;
 
 /// By the name in lower case.
@@ -86,28 +84,9 @@ pub fn with_ctes(
         });
         let plan = plan.map_err(|error| error.at(cte.name.position.clone()))?;
         let is_read_once = counts.get(&key).is_none_or(|count| *count <= own_reads + 1);
-        let is_shared = !is_read_once && is_worth_sharing(&plan);
-        ctes.define(name, if is_shared { plan.share() } else { plan }, is_read_once);
+        ctes.define(name, if is_read_once { plan } else { for_readers(plan) }, is_read_once);
     }
     ctes.around(cx, work)
-}
-
-fn is_worth_sharing(plan: &Plan) -> bool {
-    let nodes = own_nodes(plan);
-    let is_cheap = |node: &&Plan| match node {
-        Plan::Filter { .. } | Plan::Project { .. } => {
-            !node.exprs().into_iter().any(Expr::is_volatile)
-        }
-        _ => node.inputs().is_empty() || matches!(node, Plan::Shared { .. }),
-    };
-    let is_own = |id: &ColumnId| {
-        let mut nodes = nodes.iter();
-        nodes.any(|own| matches!(own, Plan::Recursive { columns, .. } if columns.iter().any(|it| it.id == *id)))
-    };
-    (nodes.len() > CHEAP_NODES || !nodes.iter().all(is_cheap))
-        && !nodes.iter().any(|node| matches!(node, Plan::LastRound { of, .. } if !is_own(of)))
-        && outer_columns(plan).is_empty()
-        && !is_streaming(plan)
 }
 
 fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {

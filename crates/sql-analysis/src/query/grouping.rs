@@ -1,7 +1,7 @@
 //! The keys and the grouping sets of `GROUP BY`.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Column, Expr};
+use penstock_spark_values::{Column, Expr, Type};
 use penstock_sql_syntax::ast::{self, Grouping};
 
 use super::items;
@@ -134,6 +134,10 @@ impl Groups {
     fn add(&mut self, resolver: &mut Resolver<'_>, key: Expr, condition: &str) -> Result<usize> {
         if reads_measure(resolver, &key) {
             return Err(mistake(condition, "a key of GROUP BY cannot hold an aggregate"));
+        }
+        if key.data_type.contains(&|own| *own == Type::Variant) {
+            let message = "a key of GROUP BY cannot hold a variant";
+            return Err(mistake("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message).hint("cast it"));
         }
         for id in resolver.pending.awaited([&key]).into_keys() {
             let (condition, what) = match resolver.pending.steps.get(&id) {

@@ -4,8 +4,10 @@ mod aggregate;
 mod cte;
 mod grouping;
 mod items;
+mod pipe;
 mod select;
 mod set_operation;
+mod sharing;
 
 use penstock_core::Result;
 use penstock_spark_values::{Type, Value};
@@ -14,6 +16,7 @@ use penstock_sql_syntax::ast::{self, Body};
 
 pub use aggregate::aggregation;
 pub use cte::{Ctes, read_cte};
+pub use pipe::pipe_step;
 pub use set_operation::widened_without_text;
 
 use crate::context::{Context, mistake};

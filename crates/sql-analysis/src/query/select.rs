@@ -115,7 +115,7 @@ impl Tail {
     }
 }
 
-fn sort_keys(
+pub(super) fn sort_keys(
     resolver: &mut Resolver<'_>,
     order: &[ast::SortItem],
     results: &[Column],

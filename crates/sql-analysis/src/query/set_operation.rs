@@ -6,7 +6,7 @@ use penstock_sql_plan::{JoinKind, Plan};
 use penstock_sql_syntax::ast::SetOperator;
 
 use crate::context::{Context, mistake};
-use crate::expressions::{has_map, row_number};
+use crate::expressions::{is_incomparable, row_number};
 
 pub fn resolve(cx: Context<'_>, by: SetOperator, is_all: bool, inputs: Vec<Plan>) -> Result<Plan> {
     let mut inputs = widened(cx, inputs)?.into_iter();
@@ -26,12 +26,17 @@ pub fn resolve(cx: Context<'_>, by: SetOperator, is_all: bool, inputs: Vec<Plan>
 
 pub fn distinct(input: Plan) -> Result<Plan> {
     let keys = input.columns();
-    refuse_maps(&keys)?;
+    refuse_incomparable(&keys)?;
     Ok(Plan::Distinct { input: Box::new(input), keys })
 }
 
-fn refuse_maps(columns: &[Column]) -> Result<()> {
-    match columns.iter().find(|own| has_map(&own.data_type)) {
+fn refuse_incomparable(columns: &[Column]) -> Result<()> {
+    match columns.iter().find(|own| is_incomparable(&own.data_type)) {
+        Some(column) if column.data_type.contains(&|own| *own == Type::Variant) => Err(mistake(
+            "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
+            format!("rows cannot be compared, as {} holds a variant", column.name),
+        )
+        .hint("use UNION ALL, or compare to_json(...)")),
         Some(column) => Err(mistake(
             "UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE",
             format!("rows cannot be compared, as {} holds a map", column.name),
@@ -44,7 +49,7 @@ fn refuse_maps(columns: &[Column]) -> Result<()> {
 /// With `ALL`, the nth copy of a row matches only the nth copy on the other side.
 fn matched(cx: Context<'_>, left: Plan, right: Plan, kind: JoinKind, is_all: bool) -> Result<Plan> {
     let results = left.columns();
-    refuse_maps(&results)?;
+    refuse_incomparable(&results)?;
     let (left, right) =
         if is_all { (numbered(cx, left)?, numbered(cx, right)?) } else { (left, right) };
     let pairs = left.columns().into_iter().zip(right.columns());

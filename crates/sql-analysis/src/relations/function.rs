@@ -39,7 +39,7 @@ pub fn resolve(
 }
 
 fn unknown(cx: Context<'_>, name: &str) -> Error {
-    const ELSEWHERE: [&str; 9] = [
+    const ELSEWHERE: [&str; 7] = [
         "cloud_files",
         "collations",
         "event_log",
@@ -47,8 +47,6 @@ fn unknown(cx: Context<'_>, name: &str) -> Error {
         "read_kinesis",
         "sql_keywords",
         "table_changes",
-        "variant_explode",
-        "variant_explode_outer",
     ];
     if ELSEWHERE.contains(&name) {
         return Error::unsupported(format!("the table function {name}"));

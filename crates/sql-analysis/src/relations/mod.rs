@@ -93,6 +93,7 @@ pub fn resolve(cx: Context<'_>, relation: &ast::Relation) -> Result<Relation> {
         Kind::LateralView(view) => function::lateral_view(cx, resolve(cx, &view.input)?, view),
         Kind::Pivot(pivot) => pivot::pivot(cx, resolve(cx, &pivot.input)?, pivot),
         Kind::Unpivot(unpivot) => pivot::unpivot(cx, resolve(cx, &unpivot.input)?, unpivot),
+        Kind::Piped { input, step } => query::pipe_step(cx, resolve(cx, input)?, step),
         Kind::Sample { input, size, seed } => sample(cx, resolve(cx, input)?, size, seed.is_some()),
         Kind::Watermark { input, time, delay } => watermark(cx, resolve(cx, input)?, time, delay),
     });

@@ -1,6 +1,8 @@
 //! `PIVOT` and `UNPIVOT`.
 
 use std::collections::{BTreeSet, HashMap};
+use std::iter::repeat;
+use std::sync::Arc;
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{
@@ -11,9 +13,9 @@ use penstock_sql_syntax::ast;
 
 use super::Relation;
 use crate::context::{Context, mistake};
-use crate::expressions::{Clause, Resolver, has_map};
+use crate::expressions::{Clause, Resolver, is_incomparable};
 use crate::query::{aggregation, widened_without_text};
-use crate::scope::Scope;
+use crate::scope::{Attribute, Scope};
 
 /// A name and an expression.
 type Labelled = (String, Expr);
@@ -24,8 +26,11 @@ pub fn pivot(cx: Context<'_>, input: Relation, pivot: &ast::Pivot) -> Result<Rel
         Ok([(_, only)]) => only,
         Err(several) => operators::structure(several),
     };
-    if has_map(&by.data_type) {
-        return Err(mistake("INCOMPARABLE_PIVOT_COLUMN", "the pivot column cannot hold a map"));
+    if is_incomparable(&by.data_type) {
+        return Err(mistake(
+            "INCOMPARABLE_PIVOT_COLUMN",
+            "the pivot column cannot hold a map or a variant",
+        ));
     }
     let aggregates = pivot.aggregates.iter().map(|item| aggregate(&mut resolver, item));
     let aggregates: Vec<_> = aggregates.collect::<Result<_>>()?;
@@ -45,7 +50,7 @@ pub fn pivot(cx: Context<'_>, input: Relation, pivot: &ast::Pivot) -> Result<Rel
         true => table.in_two_steps(cx, plan)?,
         false => table.filtered(plan),
     };
-    Ok(Relation::new(plan, &[]))
+    Ok(reshaped(plan, &input.scope, &read))
 }
 
 struct Crosstab {
@@ -159,6 +164,14 @@ fn passed(scope: &Scope, read: &BTreeSet<ColumnId>) -> Vec<(Column, Expr)> {
         .collect()
 }
 
+/// `plan` starts with the [`passed`] columns, which keep the names of their tables.
+fn reshaped(plan: Plan, input: &Scope, read: &BTreeSet<ColumnId>) -> Relation {
+    let passed = input.visible().filter(|own| !read.contains(&own.column.id));
+    let qualifiers = passed.map(|own| own.qualifier.clone()).chain(repeat(Arc::default()));
+    let attributes = plan.columns().into_iter().zip(qualifiers);
+    Relation { scope: attributes.map(|(own, table)| Attribute::new(&own, &table)).collect(), plan }
+}
+
 pub fn unpivot(cx: Context<'_>, input: Relation, unpivot: &ast::Unpivot) -> Result<Relation> {
     let mut resolver = Resolver::new(cx, &input.scope, Clause::Plain);
     let mut sets = Vec::new();
@@ -191,5 +204,6 @@ pub fn unpivot(cx: Context<'_>, input: Relation, unpivot: &ast::Unpivot) -> Resu
     columns.push(Column::new(unpivot.name_column.as_str(), Type::String));
     columns.extend(values);
     let plan = Plan::Expand { input: Box::new(input.plan), columns, projections };
-    Ok(Relation::new(if unpivot.includes_nulls { plan } else { plan.filter(has_value) }, &[]))
+    let plan = if unpivot.includes_nulls { plan } else { plan.filter(has_value) };
+    Ok(reshaped(plan, &input.scope, &read))
 }

@@ -6,7 +6,7 @@ use penstock_core::Position;
 
 use super::{Argument, Call, Expr, Name, Properties, SortItem, Window};
 
-/// `TABLE t`, `VALUES ...`, `FROM t` and each step of a pipe (`|>`) are a `SELECT *` from it.
+/// `TABLE t`, `VALUES ...`, `FROM t` and a pipe (`|>`) are a `SELECT *` from it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub ctes: Vec<Cte>,
@@ -129,6 +129,10 @@ pub enum RelationKind {
     LateralView(Box<LateralView>),
     Pivot(Box<Pivot>),
     Unpivot(Box<Unpivot>),
+    Piped {
+        input: Box<Relation>,
+        step: Box<PipeStep>,
+    },
     Sample {
         input: Box<Relation>,
         size: Box<SampleSize>,
@@ -139,6 +143,25 @@ pub enum RelationKind {
         input: Box<Relation>,
         time: Box<SelectItem>,
         delay: Box<Expr>,
+    },
+}
+
+/// A step after which the names of the tables still qualify their columns.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PipeStep {
+    Where(Expr),
+    /// A `*`, and then the new columns.
+    Extend(Vec<SelectItem>),
+    /// Also `DROP`.
+    Select {
+        items: Vec<SelectItem>,
+        windows: Vec<(Name, Window)>,
+    },
+    Set(Name, Expr),
+    Organize {
+        order: Vec<SortItem>,
+        limit: Option<Expr>,
+        offset: Option<Expr>,
     },
 }
 

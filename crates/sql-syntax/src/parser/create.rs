@@ -45,6 +45,10 @@ impl Parser<'_> {
     fn create_dataset(&mut self, is_streaming: bool, is_private: bool) -> Result<StatementKind> {
         let (if_not_exists, name) = (self.eat("IF NOT EXISTS"), self.name()?);
         let definition = self.table_definition()?;
+        if !is_streaming && self.peek(0).ends_statement() {
+            let message = "a materialized view needs AS and a query";
+            return Err(self.invalid("_LEGACY_ERROR_TEMP_0035", message));
+        }
         let body = if !is_streaming || self.at("AS") {
             self.expect("AS")?;
             Some(FlowBody::Query(Box::new(self.query()?)))

@@ -217,8 +217,8 @@ impl Parser<'_> {
         } else if self.eat("COLLATE") {
             return self.collation().map(|()| operand);
         } else {
-            let error = self.unsupported("the operator \":\", which needs the type VARIANT,");
-            return Err(error.hint("read JSON text with get_json_object or from_json"));
+            let error = self.unsupported("the operator \":\"");
+            return Err(error.hint("use variant_get, or get_json_object for JSON text"));
         };
         Ok(Expr { kind, position })
     }

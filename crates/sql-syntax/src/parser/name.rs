@@ -8,7 +8,7 @@ use crate::lexer::TokenKind;
 use crate::source::Source;
 
 /// Words that go on with the statement where an alias could stand.
-const CLAUSES: [&str; 40] = [
+const CLAUSES: [&str; 43] = [
     "FROM",
     "WHERE",
     "GROUP BY",
@@ -38,6 +38,9 @@ const CLAUSES: [&str; 40] = [
     "ANTI",
     "ON",
     "USING",
+    "ASOF JOIN",
+    "APPROX NEAREST",
+    "EXACT NEAREST",
     "PIVOT (",
     "UNPIVOT",
     "TABLESAMPLE (",

@@ -1,12 +1,15 @@
-//! The steps of a pipe, `|>`, each as an ordinary query on the one before.
+//! The steps of a pipe, `|>`, each as a `SELECT *` from what it makes of the one before.
 
 use penstock_core::Result;
 
 use super::query::SET_OPERATORS;
 use super::{LEVEL, Parser};
 use crate::ast::{
-    Body, Expr, ExprKind, GroupBy, Grouping, Query, Relation, RelationKind, Select, SelectItem,
+    Body, Expr, ExprKind, GroupBy, Grouping, PipeStep, Query, Relation, RelationKind, Select,
+    SelectItem,
 };
+
+const ORGANIZING: [&str; 6] = ["ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET"];
 
 impl Parser<'_> {
     pub(super) fn pipe_step(&mut self, input: Query) -> Result<Query> {
@@ -16,48 +19,61 @@ impl Parser<'_> {
             let is_all = self.set_quantifier();
             let right = self.query_primary()?;
             self.combine(input.into_body(), right, (operator, is_all), position.clone())?
-        } else if self.peek(0).is_any(&[
-            "ORDER",
-            "SORT",
-            "CLUSTER",
-            "DISTRIBUTE",
-            "LIMIT",
-            "OFFSET",
-        ]) {
-            let mut query = Query::of(extensible(input).into(), position);
-            self.organize(&mut query)?;
-            return Ok(query);
-        } else if self.peek(0).is_any(&["SELECT", "EXTEND", "DROP", "WHERE", "AGGREGATE"]) {
-            self.pipe_clause(extensible(input))?.into()
         } else {
-            Select::all(self.pipe_relation(relation(input))?).into()
+            self.pipe_clause(Select::all(relation(input)))?.into()
         };
         Ok(Query::of(body, position))
     }
 
+    /// `select` is a `SELECT *` from the step's input.
     fn pipe_clause(&mut self, mut select: Select) -> Result<Select> {
         let position = self.position();
-        match self.advance().text.to_uppercase().as_str() {
-            "SELECT" => {
-                self.select_list(&mut select)?;
-                self.window_clause(&mut select)?;
+        let (mut steps, mut items) = (Vec::new(), select.items.clone());
+        if self.eat("AGGREGATE") {
+            self.pipe_aggregate(&mut select)?;
+        } else if self.eat("SELECT") {
+            self.select_list(&mut select)?;
+            select.group_by = self.after("GROUP BY", Self::group_by)?;
+            self.window_clause(&mut select)?;
+            if select.group_by.is_some() {
+                return Ok(select);
             }
-            "EXTEND" => select.items.extend(self.list(Self::select_item)?),
-            "DROP" => {
-                let kind = ExprKind::Star { qualifier: Vec::new(), except: self.list(Self::name)? };
-                select.items =
-                    vec![SelectItem { expr: Expr { kind, position }, aliases: Vec::new() }];
-            }
-            "WHERE" => {
-                let condition = self.expression()?;
-                select.filter = Some(match select.filter {
-                    Some(first) => Expr { kind: ExprKind::And(vec![first, condition]), position },
-                    None => condition,
-                });
-            }
-            _ => self.pipe_aggregate(&mut select)?,
+            let items = std::mem::replace(&mut select.items, items);
+            steps.push(PipeStep::Select { items, windows: std::mem::take(&mut select.windows) });
+        } else if self.eat("EXTEND") {
+            items.extend(self.list(Self::select_item)?);
+            steps.push(PipeStep::Extend(items));
+        } else if self.eat("DROP") {
+            let kind = ExprKind::Star { qualifier: Vec::new(), except: self.list(Self::name)? };
+            let expr = Expr { kind, position: position.clone() };
+            let items = vec![SelectItem { expr, aliases: Vec::new() }];
+            steps.push(PipeStep::Select { items, windows: Vec::new() });
+        } else if self.eat("SET") {
+            steps = self.list(Self::pipe_assignment)?;
+            self.deepen(steps.len())?;
+        } else if self.eat("WHERE") {
+            steps.push(PipeStep::Where(self.expression()?));
+        } else if self.peek(0).is_any(&ORGANIZING) {
+            let mut query = Query::of(Select::empty(position.clone()).into(), position.clone());
+            self.organize(&mut query)?;
+            let Query { order_by, sort_by, limit, offset, .. } = query;
+            steps.push(PipeStep::Organize { order: [order_by, sort_by].concat(), limit, offset });
+        } else {
+            select.from = select.from.map(|input| self.pipe_relation(input)).transpose()?;
+        }
+        for step in steps {
+            select.from = select.from.map(|input| Relation {
+                kind: RelationKind::Piped { input: Box::new(input), step: Box::new(step) },
+                position: position.clone(),
+            });
         }
         Ok(select)
+    }
+
+    fn pipe_assignment(&mut self) -> Result<PipeStep> {
+        let name = self.simple_name()?;
+        self.expect("=")?;
+        Ok(PipeStep::Set(name, self.expression()?))
     }
 
     fn pipe_aggregate(&mut self, select: &mut Select) -> Result<()> {
@@ -78,24 +94,10 @@ impl Parser<'_> {
             let kind = RelationKind::Alias { input: Box::new(input), name, columns: Vec::new() };
             return Ok(Relation { kind, position });
         }
-        if self.at("SET") {
-            let error = self.unsupported("|> SET");
-            return Err(error.hint("use |> SELECT, or |> EXTEND and |> DROP"));
-        }
         let first = self.next;
         let sample = self.sample()?;
         let found = self.extensions(sample(input))?;
         if self.next == first { Err(self.expected("a pipe operator")) } else { Ok(found) }
-    }
-}
-
-/// `query` as a `SELECT *` with at most a `WHERE`. If it is one already, the names of its tables
-/// stay in sight.
-fn extensible(query: Query) -> Select {
-    let is_plain = query.is_plain();
-    match query.body {
-        Body::Select(select) if is_plain && passes_columns_on(&select) => *select,
-        _ => Select::all(query.into()),
     }
 }
 
@@ -104,18 +106,18 @@ fn passes_columns_on(select: &Select) -> bool {
         if expr.kind == ExprKind::Star { qualifier: Vec::new(), except: Vec::new() });
     is_star
         && !select.is_distinct
+        && select.filter.is_none()
         && select.group_by.is_none()
         && select.having.is_none()
         && select.qualify.is_none()
 }
 
-fn relation(query: Query) -> Relation {
-    let text = query.text.clone();
-    match extensible(query) {
-        Select { from: Some(relation), filter: None, .. } => relation,
-        select => {
-            let position = select.position.clone();
-            Query { text, ..Query::of(select.into(), position) }.into()
-        }
+/// If `query` is a mere `SELECT *`, the names of its tables stay in sight.
+fn relation(mut query: Query) -> Relation {
+    let is_plain = query.is_plain();
+    match &mut query.body {
+        Body::Select(select) if is_plain && passes_columns_on(select) => select.from.take(),
+        _ => None,
     }
+    .unwrap_or_else(|| query.into())
 }

@@ -52,6 +52,14 @@ impl Parser<'_> {
     pub(super) fn extensions(&mut self, mut found: Relation) -> Result<Relation> {
         loop {
             let criteria = self.eat("NATURAL").then_some(JoinCriteria::Natural);
+            if criteria.is_some() && self.at("CROSS") {
+                return Err(self.invalid("INCOMPATIBLE_JOIN_TYPES", "a NATURAL join is not CROSS"));
+            }
+            if self.at("ASOF JOIN") {
+                return Err(self
+                    .unsupported("ASOF JOIN")
+                    .condition("UNSUPPORTED_FEATURE.ASOF_JOIN"));
+            }
             found = if let Some(kind) = self.choose(&JOINS) {
                 self.join(found, kind, criteria)?
             } else if criteria.is_some() {
@@ -76,6 +84,10 @@ impl Parser<'_> {
         let position = self.position();
         let is_lateral = self.eat("LATERAL");
         let right = self.relation_primary()?;
+        if self.at("APPROX NEAREST") || self.at("EXACT NEAREST") {
+            let error = self.unsupported("a join by NEAREST");
+            return Err(error.hint("use a LATERAL subquery with ORDER BY and LIMIT"));
+        }
         let criteria = match criteria {
             Some(criteria) => criteria,
             None if self.eat("ON") => JoinCriteria::On(self.expression()?),

@@ -20,7 +20,7 @@ impl Select {
         Self { items, from: Some(relation), ..Self::empty(position) }
     }
 
-    fn empty(position: Position) -> Self {
+    pub(super) fn empty(position: Position) -> Self {
         Self {
             is_distinct: false,
             items: Vec::new(),
@@ -63,7 +63,14 @@ impl Parser<'_> {
             return Err(self.unsupported("SELECT TRANSFORM"));
         }
         select.is_distinct = self.quantifier();
-        select.items = self.list(Self::select_item)?;
+        select.items = vec![self.select_item()?];
+        while self.eat(",") {
+            if self.at("FROM") && self.is_keyword(0) {
+                let message = "the select list ends in a comma";
+                return Err(self.invalid("TRAILING_COMMA_IN_SELECT", message).hint("remove it"));
+            }
+            select.items.push(self.select_item()?);
+        }
         Ok(())
     }
 
@@ -139,7 +146,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn group_by(&mut self) -> Result<GroupBy> {
+    pub(super) fn group_by(&mut self) -> Result<GroupBy> {
         let items = self.list(Self::grouping)?;
         if !(self.at("WITH ROLLUP") || self.at("WITH CUBE") || self.at("GROUPING SETS")) {
             return Ok(GroupBy { items, declared: Vec::new() });

@@ -6,7 +6,7 @@ use penstock_spark_values::{Field, IntervalUnit, Type};
 use super::{LEVEL, Parser};
 use crate::ast::Length;
 
-const SIMPLE_TYPES: [(&str, Type); 21] = [
+const SIMPLE_TYPES: [(&str, Type); 22] = [
     ("STRING", Type::String),
     ("INT", Type::Int),
     ("INTEGER", Type::Int),
@@ -27,6 +27,7 @@ const SIMPLE_TYPES: [(&str, Type); 21] = [
     ("FLOAT", Type::Float),
     ("REAL", Type::Float),
     ("BINARY", Type::Binary),
+    ("VARIANT", Type::Variant),
     ("VOID", Type::Null),
 ];
 
@@ -139,9 +140,7 @@ impl Parser<'_> {
             "ARRAY" | "MAP" | "STRUCT" => self
                 .invalid("INCOMPLETE_TYPE_DEFINITION", format!("{name} lacks the types within it"))
                 .hint("write as in ARRAY<INT>, MAP<STRING, INT> or STRUCT<a: INT>"),
-            "VARIANT" | "TIME" | "GEOMETRY" | "GEOGRAPHY" => {
-                self.unsupported(&format!("the type {name}"))
-            }
+            "TIME" | "GEOMETRY" | "GEOGRAPHY" => self.unsupported(&format!("the type {name}")),
             _ if token.is_name() => {
                 let error =
                     self.invalid("UNSUPPORTED_DATATYPE", format!("there is no type {name}"));

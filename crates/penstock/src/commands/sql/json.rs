@@ -21,7 +21,7 @@ pub fn objects(columns: &[Column], zone: Zone) -> Expr {
 
 fn json(value: &Value, data_type: &Type, zone: Zone) -> String {
     let text = |value: &Value, data_type: &Type| match value {
-        Value::Binary(bytes) => hex::encode(bytes),
+        Value::Binary(bytes) if *data_type == Type::Binary => hex::encode(bytes),
         _ => format::to_string(value, data_type, zone),
     };
     let quoted = |text: String| serde_json::Value::from(text).to_string();
@@ -46,7 +46,7 @@ fn json(value: &Value, data_type: &Type, zone: Zone) -> String {
             entries.iter().map(|own| (text(&own.0, key), json(&own.1, value, zone))).collect(),
         ),
         (Value::Double(number), _) if !number.is_finite() => quoted(text(value, data_type)),
-        (Value::Null | Value::Boolean(_), _) => text(value, data_type),
+        (Value::Null | Value::Boolean(_), _) | (_, Type::Variant) => text(value, data_type),
         _ if data_type.is_numeric() => text(value, data_type),
         _ => quoted(text(value, data_type)),
     }

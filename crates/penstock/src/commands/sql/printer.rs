@@ -74,7 +74,11 @@ fn encodable(plan: Plan, format: Format, settings: &Settings) -> Result<Plan> {
         }
         _ => cast(column.expr(), &Type::String, CastMode::Explicit, settings),
     };
+    let has_variant = |column: &Column| column.data_type.contains(&|own| *own == Type::Variant);
     let texts = match format {
+        Format::Arrow if columns.iter().any(has_variant) => {
+            return Err(Error::unsupported("a variant in Arrow").hint("select to_json(...) of it"));
+        }
         Format::Arrow => return Ok(plan),
         Format::Json => vec![json::objects(&columns, settings.zone)],
         Format::Table | Format::Csv => columns.iter().map(text).collect::<Result<_>>()?,
