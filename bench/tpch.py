@@ -208,7 +208,7 @@ def main() -> int:
             start = time.perf_counter()
             got = run(command, views + query)
             seconds = time.perf_counter() - start
-            wanted = duckdb.sql(query).fetchall()
+            wanted = duckdb.execute(query).fetchall()
             is_right = len(got) == len(wanted) and all(
                 same(*cells) for rows in zip(got, wanted) for cells in zip(*rows, strict=True)
             )

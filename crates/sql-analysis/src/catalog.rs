@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use penstock_core::{Position, Result};
 use penstock_spark_values::Settings;
-use penstock_sql_plan::{Plan, Table};
+use penstock_sql_plan::Table;
 use penstock_sql_syntax::ast::{Name, Query};
 
 pub trait Catalog {
@@ -42,11 +42,6 @@ pub enum Answer {
         table: Arc<dyn Table>,
     },
     View(Box<View>),
-    /// A view that is resolved already. Each read gets a copy with columns of its own.
-    Plan {
-        name: Vec<String>,
-        plan: Plan,
-    },
     /// With the names that might be meant.
     Missing(Vec<String>),
 }

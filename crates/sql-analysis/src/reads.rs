@@ -84,12 +84,14 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn is_cte(&self, name: &[String]) -> bool {
+        matches!(name, [only] if self.ctes.contains(&only.to_lowercase()))
+    }
+
     fn relation(&mut self, relation: &'a Relation) {
         match &relation.kind {
-            RelationKind::Table { name, is_streaming, .. } => {
-                if !matches!(&name.parts[..], [only] if self.ctes.contains(&only.to_lowercase())) {
-                    self.found.push(Read { name, is_streaming: *is_streaming });
-                }
+            RelationKind::Table { name, is_streaming, .. } if !self.is_cte(&name.parts) => {
+                self.found.push(Read { name, is_streaming: *is_streaming });
             }
             RelationKind::Query(query) => self.query(query),
             _ => {}

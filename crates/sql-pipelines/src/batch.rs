@@ -22,11 +22,14 @@ use crate::{Project, Spec};
 /// Starts a frozen flow, and tells it from the definitions of other front ends.
 const FROZEN_MARK: &str = "sql-flow:";
 
+/// Each with its value, once it is known.
+type Tallies = Arc<Mutex<Vec<(Tally, Option<i64>)>>>;
+
 /// Where the results of a batch are once its dataflow has run.
 pub(crate) struct Outputs {
     pub rows: Option<Writer>,
     pub state: Vec<StateOutput>,
-    pub tallies: Arc<Mutex<Vec<(Tally, Option<i64>)>>>,
+    pub tallies: Tallies,
     pub follows_watermark: bool,
 }
 
@@ -167,7 +170,7 @@ pub(crate) fn plan(
 fn tally_sink(
     tallies: Vec<Tally>,
     plan: &Plan,
-    all: &Arc<Mutex<Vec<(Tally, Option<i64>)>>>,
+    all: &Tallies,
 ) -> impl FnMut(Batch) -> Result<()> + Send + 'static {
     let types: Vec<Type> = plan.columns().into_iter().map(|column| column.data_type).collect();
     let (all, first) = (all.clone(), all.lock().len());

@@ -9,7 +9,6 @@ use penstock_sql_syntax::ast::{AsOf, Name};
 
 use super::{Relation, renamed};
 use crate::context::{Chain, Context, links, mistake, suggesting};
-use crate::copy::renewed;
 use crate::query::{self, Ctes, read_cte};
 use crate::scope::{Attribute, Visibility, written};
 use crate::{Answer, FilesRequest, RelationRequest, TimeTravel, View, as_files};
@@ -51,7 +50,6 @@ pub fn resolve(
             return Ok(scan(cx.catalog.files(&request)?, &[], is_streaming, position));
         }
         (Answer::Missing(candidates), None) => return Err(missing(cx, name, candidates)),
-        (Answer::Plan { name, plan }, _) => (renewed(cx, &plan)?, name),
         (Answer::View(view), _) => (resolve_view(cx, &view)?, view.name),
     };
     refuse_time_travel(travels, name)?;

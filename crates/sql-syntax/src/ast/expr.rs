@@ -165,7 +165,7 @@ pub struct SortItem {
 pub enum Over {
     /// One of a `WINDOW` clause.
     Named(Name),
-    Window(Window),
+    Window(Box<Window>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

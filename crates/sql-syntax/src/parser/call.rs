@@ -177,7 +177,7 @@ impl Parser<'_> {
         if self.peek(0).span == 2 {
             return self.enclosed(Self::simple_name).map(Over::Named);
         }
-        self.enclosed(Self::window).map(Over::Window)
+        self.enclosed(Self::window).map(|window| Over::Window(window.into()))
     }
 
     fn window(&mut self) -> Result<Window> {

@@ -134,7 +134,7 @@ impl Parser<'_> {
             });
             let message = match window {
                 Ok(Over::Window(window)) => {
-                    select.windows.push((name.clone(), window.clone()));
+                    select.windows.push((name.clone(), (**window).clone()));
                     continue;
                 }
                 Ok(Over::Named(_)) => format!("the window {name} refers to another reference"),
