@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import tempfile
@@ -62,6 +63,24 @@ class OnJobServer(ProjectTest):
     def test_parallel_stages_give_the_embedded_result(self) -> None:
         self.assertIn("task 3 of 3", self.assert_as_embedded(self.submit(*SPREAD)))
         wait_until(lambda: not self.server.workers(), "the workers are gone", 20)
+
+    def test_a_sql_project_is_refreshed_and_then_updated(self) -> None:
+        shutil.copy(HERE / "totals.sql", self.project)
+        (self.project / "spark-pipeline.yml").write_text(
+            f"name: totals\nstorage: {self.project.as_uri()}/storage\n"
+            "libraries:\n  - glob:\n      include: totals.sql\n"
+        )
+        (self.project / "arrivals").mkdir()
+        variables = {"PENSTOCK_WAREHOUSE": str(self.project / "warehouse")}
+        flags = ["-l", "Detailed", "--runner", "beam", "--job-endpoint", self.endpoint, *SPREAD]
+        query = "SELECT count(*), sum(sales), min(amount) FROM totals"
+        for files in (1, 2):
+            shutil.copy(self.project / "sales.csv", self.project / f"arrivals/{files}.csv")
+            said = self.start("run", "--spec", "spark-pipeline.yml", *flags, **variables).finish()
+            self.assertEqual(said.count("submitted to"), 2, said)
+            rows = self.start("sql", "--format", "csv", query, **variables)
+            rows.await_text(f"\n24,{600 * files},{7200 * files}\n", "out")
+        self.assertIn("from new rows", said)
 
     def test_ports_are_on_loopback_and_ctrl_c_cancels_the_job(self) -> None:
         idle = len(self.server.listening())
