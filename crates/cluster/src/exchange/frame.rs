@@ -1,5 +1,7 @@
-//! A batch in a stream: two lengths, the name of the file that it was read from, and Arrow's bytes.
+//! A batch in a stream: three lengths, the name of the file that it was read from, its layout, and
+//! Arrow's bytes.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::sync::Arc;
 
@@ -8,30 +10,48 @@ use arrow::datatypes::UInt64Type;
 use penstock_core::{Batch, Error, Locator, Position, Result};
 
 pub struct Frame {
-    /// If it is not empty, the last column holds each row's line in that file.
+    /// If it is not empty, the last column of the body holds each row's line in that file.
     file: Vec<u8>,
+    /// For each column of the batch, its index in the body as four bytes.
+    layout: Vec<u8>,
     body: Vec<u8>,
 }
 
+/// The distinct columns of a batch, and the layout that restores it. A group's key, for one, is
+/// there as it is compared and as it is given back, and mostly these are one array.
+pub fn without_repeats(batch: &Batch) -> (Batch, Vec<u8>) {
+    let (mut distinct, mut layout) = (Vec::new(), Vec::new());
+    let mut places = HashMap::new();
+    for column in batch.columns() {
+        let index = places.entry(Arc::as_ptr(column).cast::<()>()).or_insert_with(|| {
+            distinct.push(column.clone());
+            distinct.len() as u32 - 1
+        });
+        layout.extend(index.to_le_bytes());
+    }
+    (batch.with_columns(distinct), layout)
+}
+
 impl Frame {
-    pub fn new(batch: &Batch, keeps_lines: bool) -> Result<Self> {
+    pub fn new(batch: &Batch, layout: Vec<u8>, keeps_lines: bool) -> Result<Self> {
         let Some(first) = batch.position(0).filter(|_| keeps_lines) else {
-            return Ok(Self { file: Vec::new(), body: batch.encode()? });
+            return Ok(Self { file: Vec::new(), layout, body: batch.encode()? });
         };
         let lines: UInt64Array = (0..batch.len()).map(|row| batch.position(row)?.line).collect();
         let body = batch.append([Arc::new(lines) as ArrayRef]).encode()?;
-        Ok(Self { file: first.file.as_bytes().to_vec(), body })
+        Ok(Self { file: first.file.as_bytes().to_vec(), layout, body })
     }
 
     pub fn parts(&self) -> (Vec<u8>, &[u8]) {
-        let lengths = [self.file.len(), self.body.len()].map(|len| (len as u64).to_le_bytes());
-        ([lengths.as_flattened(), &self.file].concat(), &self.body)
+        let lengths = [&self.file, &self.layout, &self.body].map(|own| own.len() as u64);
+        let lengths = lengths.map(u64::to_le_bytes);
+        ([lengths.as_flattened(), &self.file, &self.layout].concat(), &self.body)
     }
 
     pub fn read(stream: &mut dyn Read) -> std::io::Result<Self> {
-        let mut lengths = [[0; 8]; 2];
+        let mut lengths = [[0; 8]; 3];
         stream.read_exact(lengths.as_flattened_mut())?;
-        let [file, body] = lengths.map(|length| {
+        let [file, layout, body] = lengths.map(|length| {
             let length = u64::from_le_bytes(length);
             let mut bytes = Vec::new();
             bytes.try_reserve_exact(length as usize)?;
@@ -40,19 +60,23 @@ impl Frame {
                 false => Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof)),
             }
         });
-        Ok(Self { file: file?, body: body? })
+        Ok(Self { file: file?, layout: layout?, body: body? })
     }
 
     pub fn into_batch(self) -> Result<Batch> {
-        let batch = Batch::decode(self.body)?;
-        let Some((lines, columns)) = batch.columns().split_last().filter(|_| !self.file.is_empty())
-        else {
+        let sent = Batch::decode(self.body)?;
+        let column = |index: &[u8; 4]| sent.columns().get(u32::from_le_bytes(*index) as usize);
+        let columns = self.layout.as_chunks().0.iter().map(|index| column(index).cloned());
+        let columns = columns.collect::<Option<_>>();
+        let batch =
+            sent.with_columns(columns.ok_or_else(|| Error::internal("a frame lacks a column"))?);
+        if self.file.is_empty() {
             return Ok(batch);
-        };
-        let lines = lines.as_primitive_opt::<UInt64Type>().cloned();
-        let lines = lines.ok_or_else(|| Error::internal("a frame has no lines"))?;
+        }
+        let lines = sent.columns().last().and_then(|own| own.as_primitive_opt::<UInt64Type>());
+        let lines = lines.cloned().ok_or_else(|| Error::internal("a frame has no lines"))?;
         let file = String::from_utf8_lossy(&self.file).into();
-        Ok(batch.with_columns(columns.to_vec()).located(Arc::new(Lines { file, lines })))
+        Ok(batch.located(Arc::new(Lines { file, lines })))
     }
 }
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use penstock_core::{Batch, Error, Kernel, Ordered, Output, Result, Spread};
 use serde::{Deserialize, Serialize};
 
-use super::frame::Frame;
+use super::frame::{Frame, without_repeats};
 use super::partition::Sample;
 use super::{Exchange, Partitioner};
 
@@ -93,10 +93,11 @@ impl Outlet {
 impl Kernel for Outlet {
     fn apply(&self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let keeps_lines = matches!(self.partitioner, Partitioner::Whole);
+        let (sent, layout) = without_repeats(&batch);
         let encode = |(partition, rows): (usize, Batch)| {
-            Ok((partition, Frame::new(&rows, keeps_lines)?, rows.len()))
+            Ok((partition, Frame::new(&rows, layout.clone(), keeps_lines)?, rows.len()))
         };
-        let frames = self.partitioner.deal(&batch)?.into_iter().map(encode);
+        let frames = self.partitioner.deal(&batch, &sent)?.into_iter().map(encode);
         let frames = frames.collect::<Result<Vec<_>>>()?;
         let (drafts, sample) = &mut *out.turn(&self.state)?;
         self.partitioner.sample(&batch, sample)?;

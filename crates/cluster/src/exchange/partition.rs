@@ -69,11 +69,11 @@ impl Partitioner {
         }
     }
 
-    /// The rows of each partition that gets any.
-    pub(super) fn deal(&self, batch: &Batch) -> Result<Vec<(usize, Batch)>> {
+    /// The rows of `sent` for each partition that gets any. `batch` has the keys of the same rows.
+    pub(super) fn deal(&self, batch: &Batch, sent: &Batch) -> Result<Vec<(usize, Batch)>> {
         let mut hands = vec![Vec::new(); self.count()];
         match self {
-            Self::Whole | Self::Sampled(_) => return Ok(vec![(0, batch.clone())]),
+            Self::Whole | Self::Sampled(_) => return Ok(vec![(0, sent.clone())]),
             Self::Hashed { columns, count } => {
                 let key =
                     |&at: &usize| SortColumn { values: batch.column(at).clone(), options: None };
@@ -94,8 +94,8 @@ impl Partitioner {
         }
         let dealt = hands.into_iter().enumerate().filter(|(_, rows)| !rows.is_empty());
         let take = |(partition, rows): (usize, Vec<u32>)| match rows.len() == batch.len() {
-            true => Ok((partition, batch.clone())),
-            false => Ok((partition, batch.take(&rows.into())?)),
+            true => Ok((partition, sent.clone())),
+            false => Ok((partition, sent.take(&rows.into())?)),
         };
         dealt.map(take).collect()
     }

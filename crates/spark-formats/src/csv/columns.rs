@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray};
+use arrow::array::{ArrayRef, AsArray, BooleanArray};
+use arrow::datatypes::Date32Type;
 use penstock_core::{Error, Result, quoted};
 use penstock_files::text::Cells;
 use penstock_masks::java::parse_double;
@@ -32,7 +33,7 @@ impl Csv {
     ) -> Result<ArrayRef> {
         let (array, missing) = match field.data_type {
             Type::String => return Ok(Arc::new(cells.into_array())),
-            Type::Variant => return Err(penstock_core::Error::unsupported("a variant in CSV")),
+            Type::Variant => return Err(Error::unsupported("a variant in CSV")),
             Type::Binary => return Ok(Arc::new(cells.into_array().to_binary_view())),
             Type::Decimal(precision, scale) => {
                 read_decimals(&cells, field, (precision, scale), malformed)?
@@ -44,6 +45,7 @@ impl Csv {
                 malformed.note_value(row, &field.name, text, &field.data_type);
             }
         }
+        doubt_far_dates(&array, &cells, field, malformed);
         Ok(array)
     }
 
@@ -82,6 +84,19 @@ impl Csv {
         let special = self.special_numbers.iter().find(|(spelling, _)| spelling == text);
         let hexadecimal = || parse::double(text.as_bytes()).filter(|value| value.is_finite());
         special.map(|(_, value)| *value).or_else(|| parse_double(text)).or_else(hexadecimal)
+    }
+}
+
+/// Spark takes a spreadsheet's count of days, such as 45322, for a year.
+fn doubt_far_dates(array: &ArrayRef, cells: &Cells, field: &Field, malformed: &mut Malformed) {
+    const LAST_DAY_OF_9999: i32 = 2_932_896;
+    let days = array.as_primitive_opt::<Date32Type>().map_or(&[][..], |own| own.values());
+    for (row, _) in days.iter().enumerate().filter(|(_, day)| **day > LAST_DAY_OF_9999) {
+        malformed.doubts.doubt(&format!("{} year", field.name), row, || {
+            let (name, text) = (&field.name, quoted(cells.get(row).unwrap_or_default()));
+            Error::warning(format!("column {name}: {text} is read as a year after 9999"))
+                .hint("if it counts days, read it as an INT and add it to DATE '1899-12-30'")
+        });
     }
 }
 
