@@ -55,6 +55,8 @@ pub struct Declared {
     pub fields: Vec<Field>,
     /// Folders named `column=value` make partition columns even if they are not listed here.
     pub partitioned_by: Vec<String>,
+    /// What a stream's earlier files had. Inference starts from it, as those files may be gone.
+    pub seen: Vec<Field>,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Eq, Serialize)]
@@ -117,12 +119,11 @@ impl FileSet {
             passed_over,
             files,
         };
+        let is_data = |own: &&Field| schema::find(&columns, &own.name).is_none();
+        let data = |fields: &[Field]| fields.iter().filter(is_data).cloned().collect();
         set.fields = match declared.fields.as_slice() {
-            [] => set.infer(settings)?,
-            fields => {
-                let is_data = |own: &&Field| schema::find(&columns, &own.name).is_none();
-                fields.iter().filter(is_data).cloned().collect()
-            }
+            [] => set.infer(data(&declared.seen), settings)?,
+            fields => data(fields),
         };
         for column in columns {
             match schema::find(&set.fields, &column.name) {
@@ -138,6 +139,11 @@ impl FileSet {
         Ok(set)
     }
 
+    /// One for each option that its format does not have.
+    pub fn unknown_options(&self) -> Vec<Error> {
+        self.options.unknown(self.format)
+    }
+
     pub(crate) fn data_fields(&self) -> &[Field] {
         &self.fields[..self.fields.len().saturating_sub(self.partition_columns)]
     }
@@ -146,19 +152,23 @@ impl FileSet {
     pub(crate) fn decoder(&self, settings: &Settings) -> Result<Option<Box<dyn Decoder>>> {
         let (options, fields) = (&self.options, self.data_fields());
         Ok(Some(match self.format {
-            Format::Csv => Box::new(Csv::new(options, settings)?.reader(fields)?),
+            Format::Csv => Csv::new(options, settings)?.decoder(fields, settings)?,
             Format::Json => Box::new(Json::new(options, settings)?.reader(fields)?),
             Format::Text => Box::new(Text::new(options, fields)?),
             Format::Parquet => return Ok(None),
         }))
     }
 
-    fn infer(&self, settings: &Settings) -> Result<Vec<Field>> {
+    fn infer(&self, seen: Vec<Field>, settings: &Settings) -> Result<Vec<Field>> {
         let (options, files) = (&self.options, self.files.as_slice());
         let fields = match self.format {
-            Format::Csv => Csv::new(options, settings)?.infer(files)?,
-            Format::Json => Json::new(options, settings)?.infer(files)?,
-            Format::Parquet => scan::infer_parquet(files, options.flag("mergeSchema", false)?)?,
+            Format::Csv => Csv::new(options, settings)?.infer(files, seen)?,
+            Format::Json => Json::new(options, settings)?.infer(files, &seen)?,
+            Format::Parquet => {
+                let found = scan::infer_parquet(files, options.flag("mergeSchema", false)?)?;
+                let gone = seen.into_iter().filter(|own| schema::find(&found, &own.name).is_none());
+                found.iter().cloned().chain(gone).collect()
+            }
             Format::Text => vec![Field::new("value", Type::String)],
         };
         if !fields.is_empty() {
@@ -167,7 +177,7 @@ impl FileSet {
         let message = format!("{} holds no data to infer the columns from", self.location);
         let hint = match &self.passed_over {
             Some(file) => format!("set recursiveFileLookup to true to read files such as {file}"),
-            None => "declare the columns, or check the path".to_owned(),
+            None => "check the path, or give the columns, as with schema => 'id INT'".to_owned(),
         };
         Err(Error::invalid(message).condition("UNABLE_TO_INFER_SCHEMA").hint(hint))
     }

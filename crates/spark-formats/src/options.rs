@@ -36,7 +36,7 @@ const REFUSED: [(&str, &[&str]); 19] = [
     ("partitionColumns", &[]),
     ("readerCaseSensitive", &["true"]),
     ("rescuedDataColumn", &[]),
-    ("schemaEvolutionMode", &["none"]),
+    ("schemaEvolutionMode", &["none", "addNewColumns"]),
     ("singleVariantColumn", &[]),
     ("unescapedQuoteHandling", &["STOP_AT_DELIMITER"]),
 ];
@@ -50,7 +50,8 @@ const FOR_CSV_AND_JSON: &str = "mode columnNameOfCorruptRecord dateFormat timest
     samplingRatio inferSchema";
 const FOR_CSV: &str = "header sep delimiter quote escape comment nullValue emptyValue nanValue \
     positiveInf negativeInf ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace preferDate \
-    enforceSchema columnPruning skipRows maxColumns inputBufferSize quoteAll escapeQuotes extension";
+    enforceSchema columnPruning skipRows maxColumns inputBufferSize quoteAll escapeQuotes \
+    extension matchHeaders";
 const FOR_JSON: &str = "primitivesAsString prefersDecimal inferTimestamp dropFieldIfAllNull \
     allowComments allowUnquotedFieldNames allowSingleQuotes allowNumericLeadingZeros \
     allowNonNumericNumbers allowBackslashEscapingAnyCharacter allowUnquotedControlChars \

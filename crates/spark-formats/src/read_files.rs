@@ -10,7 +10,16 @@ use crate::{Declared, FileSet, Format, Options, schema};
 
 impl FileSet {
     /// `read_files(location, name => value, ...)`, whose named arguments are `options`.
-    pub fn read_files(location: &str, mut options: Options, settings: &Settings) -> Result<Self> {
+    /// `seen` is as in [`Declared`].
+    pub fn read_files(
+        location: &str,
+        mut options: Options,
+        seen: &[Field],
+        settings: &Settings,
+    ) -> Result<Self> {
+        if let Some(pattern) = options.take("fileNamePattern") {
+            options.set_default("pathGlobFilter", &pattern);
+        }
         let found = listing::list(location, &options, true, settings)?;
         let format = match options.take("format") {
             Some(name) => Format::named(&name).ok_or_else(|| {
@@ -18,8 +27,8 @@ impl FileSet {
             })?,
             None => detect(location, &found, &mut options)?,
         };
-        let declared =
-            Declared { fields: take_fields(&mut options, "schema")?, ..Declared::default() };
+        let fields = take_fields(&mut options, "schema")?;
+        let declared = Declared { fields, seen: seen.to_vec(), ..Declared::default() };
         let hints = take_fields(&mut options, "schemaHints")?;
         let infers_types = options.flag("inferColumnTypes", true)?;
         options.take("inferColumnTypes");
@@ -27,8 +36,7 @@ impl FileSet {
             Format::Csv => {
                 options.set_default("header", "true");
                 options.set_default("inferSchema", &infers_types.to_string());
-                // Columns are taken by position, so files whose headers differ must not be mixed.
-                options.set_default("enforceSchema", &(!declared.fields.is_empty()).to_string());
+                options.set_default("matchHeaders", &declared.fields.is_empty().to_string());
             }
             Format::Json if !infers_types => options.set_default("primitivesAsString", "true"),
             Format::Parquet => options.set_default("mergeSchema", "true"),

@@ -93,7 +93,7 @@ impl Table for FileTable {
         let is_parquet = self.decoder.is_none();
         let mut scan = Scan::new(files, &self.fields, request, is_parquet.then_some(metadata));
         scan.ignores_missing = self.set.options.flag("ignoreMissingFiles", false)?;
-        scan.warnings = self.set.options.unknown(self.set.format);
+        scan.warnings = self.set.unknown_options();
         scan.warnings.extend(self.set.passed_over.as_deref().map(passed_over));
         Ok(match &self.decoder {
             Some(decoder) => Box::new(TextSource::new(scan, decoder.clone())),

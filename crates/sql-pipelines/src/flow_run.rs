@@ -13,10 +13,12 @@ use crate::analysis::Analysed;
 use crate::inputs::unknown_input;
 use crate::offsets::{Advance, Change, Offset, StreamOffsets};
 use crate::recipe::{Mode, Recipe, Shape};
+use crate::seen::SeenColumns;
 use crate::target::Target;
 use crate::{Dataset, Flow, Graph, Kind, Refresh, batch};
 
 const IGNORE_CHANGED_FILES: &str = "penstock.stream.ignoreChangedFiles";
+const OVERWRITE_EDITS: &str = "penstock.cdc.overwriteEdits";
 
 pub(crate) type Checkpoint = penstock_checkpoint::Checkpoint<Record, Offset>;
 
@@ -26,12 +28,15 @@ pub(crate) struct Record {
     applies_changes: bool,
     /// For a view: its definition, settings and the columns of its inputs.
     fingerprint: String,
-    /// For a view: the version of its table that the batch made.
+    /// The version of its table that the batch made.
     table_version: u64,
     /// By operator.
     shapes: BTreeMap<String, Shape>,
     /// How far each `WATERMARK` clause has come.
     watermarks: Vec<Option<i64>>,
+    /// For AUTO CDC: `SEQUENCE BY`.
+    sequence: String,
+    pub seen: SeenColumns,
 }
 
 /// What a flow has made ready for the commit.
@@ -87,6 +92,8 @@ impl FlowRun<'_> {
             _ => self.stream(&mut prepared)?,
         };
         if has_run {
+            let version = self.target.snapshot.as_ref().map_or(0, |own| own.version() + 1);
+            prepared.checkpoint.definition.table_version = version;
             prepared.store.save(prepared.marker, &prepared.checkpoint)?;
         }
         Ok(has_run.then_some(prepared))
@@ -150,7 +157,6 @@ impl FlowRun<'_> {
         self.run(prepared, &recipe)?;
         let Checkpoint { definition, offsets, .. } = &mut prepared.checkpoint;
         definition.fingerprint = self.analysed.fingerprint();
-        definition.table_version = self.target.snapshot.as_ref().map_or(0, |own| own.version() + 1);
         let home = &self.graph.project.spec.home;
         let inputs = self.analysed.reads.inputs.iter();
         *offsets = inputs.map(|(key, input)| (key.clone(), input.offset(home))).collect();
@@ -223,6 +229,8 @@ impl FlowRun<'_> {
             let mut step = Step::new(&past, functions, &self.analysed.settings);
             return recipe.rows(&mut step, self.dataset(), self.analysed, functions).map(|_| false);
         }
+        self.check_history(prepared)?;
+        self.remember(&mut prepared.checkpoint.definition);
         self.announce("reading new rows");
         let follows_watermark = self.run(prepared, &recipe)?;
         let closed = self.move_watermark(prepared);
@@ -233,14 +241,54 @@ impl FlowRun<'_> {
         Ok(true)
     }
 
+    fn is_set(&self, setting: &str) -> bool {
+        self.analysed.settings.get(setting).is_some_and(|own| own.eq_ignore_ascii_case("true"))
+    }
+
+    /// Type 2 makes a key's versions from the checkpoint alone, which would undo what others wrote.
+    fn check_history(&self, prepared: &Prepared) -> Result<()> {
+        let is_checked = self.analysed.keeps_history() && !self.is_set(OVERWRITE_EDITS);
+        let Some(table) = self.target.current().filter(|_| is_checked) else { return Ok(()) };
+        let is_edited = match prepared.marker.batch {
+            0 => !table.files().is_empty(),
+            _ => match table.changes_since(prepared.checkpoint.definition.table_version)? {
+                Changes::Appended(files) => !files.is_empty(),
+                Changes::Rewritten(_) => true,
+                Changes::Unknown(_) => false,
+            },
+        };
+        if !is_edited {
+            return Ok(());
+        }
+        let message = "another writer has changed the table, and type 2 would undo that for \
+                       each key that changes again";
+        Err(Error::failed(message)
+            .hint(format!("{}, or SET {OVERWRITE_EDITS} = true", self.dataset().way_out())))
+    }
+
+    fn remember(&self, record: &mut Record) {
+        let reads = &self.analysed.reads;
+        let streams = reads.all.iter().filter(|read| read.is_streaming);
+        let files =
+            streams.filter_map(|own| Some((&own.key, reads.inputs.get(&own.key)?.files()?)));
+        record.seen = files.map(|(key, own)| (key.clone(), own.fields.clone())).collect();
+        let Some(changes) = &self.analysed.changes else { return };
+        let old = std::mem::replace(&mut record.sequence, changes.sequence.to_string());
+        if !old.is_empty() && !old.eq_ignore_ascii_case(&record.sequence) {
+            let message =
+                format!("values of {} are now compared with those of {old}", record.sequence);
+            let hint = format!("if they count differently, {}", self.dataset().way_out());
+            self.refresh.run.report(&self.flow().blame(Error::warning(message).hint(hint)));
+        }
+    }
+
     /// Moves `offsets` to the end of each stream, and returns the rows between.
     fn advance(&self, offsets: &mut BTreeMap<String, Offset>) -> Result<BTreeMap<String, Change>> {
         let (before, reads) = (offsets.clone(), &self.analysed.reads);
-        let setting = self.analysed.settings.get(IGNORE_CHANGED_FILES);
         let stream = StreamOffsets {
             before: &before,
             home: &self.graph.project.spec.home,
-            ignores_changed_files: setting.is_some_and(|own| own.eq_ignore_ascii_case("true")),
+            ignores_changed_files: self.is_set(IGNORE_CHANGED_FILES),
         };
         let mut changes = BTreeMap::new();
         for key in reads.all.iter().filter(|read| read.is_streaming).map(|read| &read.key) {
@@ -248,7 +296,8 @@ impl FlowRun<'_> {
             let Advance { change, offset, touched } = stream.advance(key, input)?;
             if let Some(path) = touched.first() {
                 let message = format!("{path} has been saved again, and is not read again");
-                self.refresh.run.report(&self.flow().blame(Error::warning(message)));
+                let hint = "if it holds new rows, give it a new name";
+                self.refresh.run.report(&self.flow().blame(Error::warning(message).hint(hint)));
             }
             if let Some(Change::Other(how)) = &change {
                 let other_way = match offset {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use penstock_core::{Code, Error, Result};
 use penstock_delta::{Definition, Snapshot, TableFiles};
@@ -11,14 +11,14 @@ use penstock_spark_values::{Field, Registry};
 use penstock_sql_analysis::is_streaming;
 use penstock_sql_plan::on_deep_stack;
 use penstock_sql_streams::{Past, Step, Watermarks};
-use penstock_sql_syntax::ast::FlowBody;
 use penstock_warehouse::{Contents, Found, Stored, Warehouse};
 
 use crate::analysis::{Analysed, Context};
 use crate::dataset::RESET_ALLOWED;
 use crate::inputs::{Input, Inputs, Question, unknown_input};
+use crate::reading::{check_streaming, doubts};
 use crate::recipe::{self, Mode};
-use crate::refusals::NOT_ALLOWED;
+use crate::seen::SeenColumns;
 use crate::selection::Wanted;
 use crate::target::Target;
 use crate::{Dataset, DatasetName, Flow, Kind, Project, Selection, schema};
@@ -35,6 +35,7 @@ pub struct Graph {
     pub(crate) nodes: Vec<Option<Node>>,
     /// Each dataset that has a node, after those that it reads.
     pub(crate) order: Vec<usize>,
+    pub(crate) seen: OnceLock<SeenColumns>,
     external: Inputs,
 }
 
@@ -44,7 +45,8 @@ pub(crate) struct Node {
     pub definition: Definition,
     /// Only a table has one.
     pub target: Option<Target>,
-    unstreamable: Vec<Error>,
+    /// What a run would only find when it gets to the flows.
+    remarks: Vec<Error>,
 }
 
 impl Node {
@@ -83,6 +85,7 @@ impl Graph {
             wanted: vec![Wanted::Refresh; project.datasets.len()],
             nodes: project.datasets.iter().map(|_| None).collect(),
             order: Vec::new(),
+            seen: OnceLock::new(),
             external: Inputs::default(),
         };
         match selection.apply(project) {
@@ -113,7 +116,7 @@ impl Graph {
     /// their own flows fail.
     pub fn check_streams(&mut self) {
         let nodes = self.nodes.iter_mut().flatten();
-        self.problems.extend(nodes.flat_map(|node| std::mem::take(&mut node.unstreamable)));
+        self.problems.extend(nodes.flat_map(|node| std::mem::take(&mut node.remarks)));
     }
 
     pub fn can_run(&self) -> bool {
@@ -140,9 +143,10 @@ impl Graph {
         let find = |key: &str, question: Question<'_>| match question {
             Question::Dataset(index) => dataset(key, index),
             Question::Relation(own) => external.recall(key, || Input::named(warehouse, own)),
-            Question::Files(own) => {
-                external.recall(key, || Input::at_path(&project.spec.home, own))
-            }
+            Question::Files(own) => external.recall(key, || {
+                let seen = if own.is_streaming { self.seen_columns(key) } else { &[] };
+                Input::at_path(&project.spec.home, own, seen)
+            }),
         };
         let context = Context { project, functions, now: self.now, admit, find: &find };
         context.analyse(flow).map_err(|error| flow.blame(error))
@@ -219,16 +223,20 @@ impl Graph {
                 let definition = self.define(index, &flows, &target)?;
                 let table =
                     TableFiles::new(&dataset.label, &target.location, &definition, Vec::new());
-                let unstreamable = self.try_plans(dataset, &flows, &table)?;
+                let mut remarks = self.try_plans(dataset, &flows, &table)?;
+                for (flow, analysed) in dataset.flows.iter().zip(&flows) {
+                    let doubts = doubts(&self.project, analysed);
+                    remarks.extend(doubts.into_iter().map(|doubt| flow.blame(doubt)));
+                }
                 // What others read of a table that is left alone is what it has now.
                 let is_left = self.wanted[index] == Wanted::Nothing;
                 let current = target.snapshot.as_ref().filter(|_| is_left);
                 let definition = current.map(Snapshot::definition).cloned().unwrap_or(definition);
-                Node { flows, definition, target: Some(target), unstreamable }
+                Node { flows, definition, target: Some(target), remarks }
             }
             _ => {
                 let definition = view_definition(dataset, &flows)?;
-                Node { flows, definition, target: None, unstreamable: Vec::new() }
+                Node { flows, definition, target: None, remarks: Vec::new() }
             }
         };
         self.check_reads(index, &node)?;
@@ -320,40 +328,6 @@ fn cycle(project: &Project, path: &[usize]) -> Error {
     let names = Vec::from_iter(names).join(" reads ");
     let error = Error::invalid(format!("datasets read each other in a cycle: {names}"));
     path.first().into_iter().fold(error, |error, &first| project.datasets[first].blame(error))
-}
-
-fn check_streaming(dataset: &Dataset, flow: &Flow, analysed: &Analysed) -> Result<()> {
-    let streams =
-        analysed.reads.all.iter().filter(|read| read.is_streaming && read.dataset.is_none());
-    for input in streams.filter_map(|read| analysed.reads.inputs.get(&read.key)) {
-        if let (Found::Contents(Contents::Delta(table)), None) = (&input.found, &input.snapshot) {
-            return Err(Error::unsupported(format!(
-                "a stream of an old version of {}",
-                table.name
-            )));
-        }
-    }
-    if let (FlowBody::Cdc(cdc), false) = (&flow.body, flow.is_once || is_streaming(&analysed.plan))
-    {
-        let error = Error::invalid("AUTO CDC must read a stream").condition(NOT_ALLOWED);
-        return Err(error.at(cdc.position.clone()).hint("write FROM STREAM(t)"));
-    }
-    let (condition, hint) = match (dataset.kind, is_streaming(&analysed.plan)) {
-        (Kind::StreamingTable, false) if !flow.is_once => (
-            "BATCH_RELATION_FOR_STREAMING_TABLE",
-            "write FROM STREAM t, or make it a materialized view",
-        ),
-        (Kind::MaterializedView, true) => (
-            "STREAMING_RELATION_FOR_MATERIALIZED_VIEW",
-            "leave STREAM out, or make it a streaming table",
-        ),
-        (Kind::View, true) => ("STREAMING_RELATION_FOR_PERSISTED_VIEW", "make it a temporary view"),
-        _ => return Ok(()),
-    };
-    let verb = if dataset.kind == Kind::StreamingTable { "must" } else { "cannot" };
-    Err(Error::invalid(format!("a {} {verb} read a stream", dataset.kind))
-        .condition(&format!("INVALID_FLOW_QUERY_TYPE.{condition}"))
-        .hint(hint))
 }
 
 fn view_definition(dataset: &Dataset, flows: &[Analysed]) -> Result<Definition> {

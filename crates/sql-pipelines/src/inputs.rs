@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use penstock_core::{Error, Result, is_url};
 use penstock_delta::Snapshot;
 use penstock_spark_formats::{Declared, FileSet};
-use penstock_spark_values::Settings;
+use penstock_spark_values::{Field, Settings};
 use penstock_sql_analysis::{FilesRequest, RelationRequest};
 use penstock_warehouse::{Contents, Entry, Found, TableName, Warehouse, absolute_location};
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,7 @@ impl Input {
     }
 
     /// A relative path starts at `home`.
-    pub fn at_path(home: &Path, request: &FilesRequest<'_>) -> Result<Self> {
+    pub fn at_path(home: &Path, request: &FilesRequest<'_>, seen: &[Field]) -> Result<Self> {
         let is_whole = is_url(Path::new(request.path)) || request.path.starts_with("file:");
         let path = if is_whole { request.path.into() } else { home.join(request.path) };
         let path = absolute_location(&path.to_string_lossy())?;
@@ -61,7 +61,14 @@ impl Input {
             return Ok(Self::of(snapshot, &format!("delta.`{}`", request.path)));
         }
         let request = FilesRequest { path: &path, as_of: request.as_of.clone(), ..*request };
-        Contents::of_files(&request).map(|contents| Self::fixed(Found::Contents(contents)))
+        Contents::of_files(&request, seen).map(|contents| Self::fixed(Found::Contents(contents)))
+    }
+
+    pub fn files(&self) -> Option<&FileSet> {
+        match &self.found {
+            Found::Contents(Contents::Files(files)) => Some(files),
+            _ => None,
+        }
     }
 
     /// It opens no data file.
@@ -72,7 +79,7 @@ impl Input {
             }),
             (None, Found::Contents(Contents::Files(known))) => {
                 let FileSet { location, format, options, fields, files, .. } = known;
-                let declared = Declared { fields: fields.clone(), partitioned_by: Vec::new() };
+                let declared = Declared { fields: fields.clone(), ..Declared::default() };
                 match FileSet::list(location, *format, options.clone(), &declared, settings) {
                     Ok(newest) => newest.files != *files,
                     Err(_) => !files.is_empty(),

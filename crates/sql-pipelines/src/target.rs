@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use penstock_checkpoint::{Marker, Store};
 use penstock_core::{Error, Result};
 use penstock_delta::Snapshot;
+use penstock_sql_syntax::ast::FlowBody;
 use penstock_warehouse::{TableName, Warehouse};
 
+use crate::dataset::RESET_ALLOWED;
 use crate::lock::file_name;
 use crate::{Dataset, Flow, Kind, Spec};
 
@@ -25,6 +27,8 @@ pub(crate) struct Target {
     pub restart: Option<&'static str>,
     is_view: bool,
     checkpoints: PathBuf,
+    /// The name of a flow without one of its own.
+    default_flow: String,
 }
 
 impl Target {
@@ -56,6 +60,11 @@ impl Target {
         let restart = match recorded(IS_VIEW)? {
             _ if is_full_refresh => Some("a full refresh was asked for"),
             _ if snapshot.is_none() => Some("the table is new"),
+            Some(0) if is_view && !dataset.can_be_reset() => {
+                let message = format!("{RESET_ALLOWED} keeps it from becoming a materialized view");
+                let error = Error::invalid(message).condition("TABLE_NOT_RESETTABLE");
+                return Err(error.hint("remove that property first"));
+            }
             Some(was_view) if was_view != i64::from(is_view) => {
                 Some("it is another kind of table now")
             }
@@ -71,6 +80,7 @@ impl Target {
             restart,
             is_view,
             checkpoints: spec.own_storage().join(name.to_string()),
+            default_flow: name.parts().pop().unwrap_or_default().to_lowercase(),
         })
     }
 
@@ -86,14 +96,19 @@ impl Target {
 
     pub fn store(&self, dataset: &Dataset, flow: &Flow) -> Store {
         Store {
-            folder: self.checkpoints.join(file_name(&flow.name)),
+            folder: self.checkpoints.join(file_name(self.progress_name(flow))),
             sink: self.location.to_string_lossy().into_owned(),
             way_out: dataset.way_out(),
         }
     }
 
+    /// A table has one AUTO CDC flow, whose state is the table's history under any name.
+    fn progress_name<'a>(&'a self, flow: &'a Flow) -> &'a str {
+        if matches!(flow.body, FlowBody::Cdc(_)) { &self.default_flow } else { &flow.name }
+    }
+
     fn application(&self, flow: &Flow) -> String {
-        format!("penstock/flow/{}/{}", flow.name, self.generation)
+        format!("penstock/flow/{}/{}", self.progress_name(flow), self.generation)
     }
 
     /// The checkpoint that counts. Batch 0 stands for none.

@@ -104,7 +104,8 @@ impl FilesTable {
         let all = self.options.iter().chain(options.iter().map(|(key, value)| (key, value)));
         let options = || all.clone().collect();
         let partitioned_by = self.definition.partition_columns.clone();
-        let declared = Declared { fields: self.definition.fields(), partitioned_by };
+        let declared =
+            Declared { fields: self.definition.fields(), partitioned_by, seen: Vec::new() };
         match FileSet::list(&self.location, self.format, options(), &declared, settings) {
             Err(error) if error.code == Code::MissingFile && !declared.fields.is_empty() => {
                 FileSet::without_files(&self.location, self.format, options(), &declared, settings)

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use penstock_core::{Error, Result, is_url, quoted};
 use penstock_delta::{Snapshot, TableFiles};
 use penstock_spark_formats::{Declared, FileSet, Format};
-use penstock_spark_values::{CastMode, Expr, Settings, Type, cast};
+use penstock_spark_values::{CastMode, Expr, Field, Settings, Type, cast};
 use penstock_sql_analysis::{Answer, Catalog, FilesRequest, RelationRequest, TimeTravel};
 use penstock_sql_plan::Table;
 use serde::{Deserialize, Serialize};
@@ -50,8 +50,8 @@ impl Contents {
         }
     }
 
-    /// What ``format.`path` `` or `read_files` names now.
-    pub fn of_files(request: &FilesRequest<'_>) -> Result<Self> {
+    /// What ``format.`path` `` or `read_files` names now. `seen` is as in [`Declared`].
+    pub fn of_files(request: &FilesRequest<'_>, seen: &[Field]) -> Result<Self> {
         let FilesRequest { path, options, settings, as_of, .. } = request;
         let (location, all) = (absolute_location(path)?, options.iter().cloned().collect());
         if request.format == Some("delta") {
@@ -61,9 +61,10 @@ impl Contents {
         }
         refuse_time_travel(as_of, path)?;
         Ok(Self::Files(match request.format {
-            None => FileSet::read_files(&location, all, settings)?,
+            None => FileSet::read_files(&location, all, seen, settings)?,
             Some(name) => {
-                FileSet::list(&location, format_named(name)?, all, &Declared::default(), settings)?
+                let declared = Declared { seen: seen.to_vec(), ..Declared::default() };
+                FileSet::list(&location, format_named(name)?, all, &declared, settings)?
             }
         }))
     }
@@ -143,7 +144,7 @@ impl Catalog for Tables {
     fn files(&self, request: &FilesRequest<'_>) -> Result<Arc<dyn Table>> {
         let FilesRequest { format, path, options, as_of, .. } = request;
         let key = format!("{format:?} {path:?} {as_of:?} {options:?}");
-        match self.recall(key, |_| Contents::of_files(request).map(Found::Contents))? {
+        match self.recall(key, |_| Contents::of_files(request, &[]).map(Found::Contents))? {
             Found::Contents(contents) => contents.table(request.settings),
             _ => Err(Error::internal("a path stands for no files")),
         }

@@ -6,6 +6,7 @@ use penstock_core::{Failures, Result};
 use penstock_spark_values::{Field, Type};
 
 use super::Csv;
+use super::by_name::refuse_stranger;
 use super::columns::boolean;
 use crate::times::iso_date;
 use crate::{ListedFile, numbers, schema};
@@ -21,27 +22,34 @@ pub struct Inference<'a> {
 }
 
 impl Csv {
-    /// Empty if no file has a line.
-    pub fn infer(&self, files: &[ListedFile]) -> Result<Vec<Field>> {
+    /// Widens `fields`, and adds to them. Empty if there are none and no file has a line.
+    pub fn infer(&self, files: &[ListedFile], mut fields: Vec<Field>) -> Result<Vec<Field>> {
         let (infers_types, inference) =
             (self.options.flag("inferSchema", false)?, self.inference()?);
-        let mut fields = Vec::new();
+        let matches_headers = self.matches_headers()?;
         for file in files {
             let mut records = self.layout.open(&file.path, file.size)?;
             let first = records.next().transpose()?;
-            if fields.is_empty() {
+            // For each column of the file, its place in `fields`.
+            let mut places = Vec::from_iter(0..fields.len());
+            if fields.is_empty() || matches_headers {
                 let data = first.as_ref().map(|chunk| chunk.bytes(&chunk.records[0]));
                 let line = records.header.as_ref().map(|header| header.0.as_slice()).or(data);
                 let names = line.map(|line| self.names(line)).unwrap_or_default();
-                fields.extend(names.into_iter().map(|name| Field::new(name, Type::Null)));
+                refuse_stranger(&names, &fields, &file.path)?;
+                places = names.into_iter().map(|name| place_of(name, &mut fields)).collect();
             }
-            if !infers_types && !fields.is_empty() {
-                break;
+            if !infers_types {
+                match fields.is_empty() || matches_headers {
+                    true => continue,
+                    false => break,
+                }
             }
-            let (positions, doubts) = (Vec::from_iter(0..fields.len()), &mut Failures::new());
+            let (positions, doubts) = (Vec::from_iter(0..places.len()), &mut Failures::new());
             for chunk in first.map(Ok).into_iter().chain(records) {
                 let mut columns = self.fields_of_chunk(chunk?, &positions, doubts);
-                for (column, Field { data_type, .. }) in fields.iter_mut().enumerate() {
+                for (column, &place) in places.iter().enumerate() {
+                    let data_type = &mut fields[place].data_type;
                     if *data_type != Type::String {
                         let cells = columns.take(column, "", doubts);
                         let texts = (0..columns.counts.len()).filter_map(|row| cells.get(row));
@@ -83,6 +91,13 @@ impl Csv {
                 && options.get("dateFormat").is_none_or(|own| ISO_PATTERNS.contains(&own)),
         })
     }
+}
+
+fn place_of(name: String, fields: &mut Vec<Field>) -> usize {
+    schema::find(fields, &name).unwrap_or_else(|| {
+        fields.push(Field::new(name, Type::Null));
+        fields.len() - 1
+    })
 }
 
 impl Inference<'_> {

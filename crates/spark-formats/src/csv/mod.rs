@@ -1,5 +1,6 @@
 //! CSV, with Spark's options.
 
+mod by_name;
 mod columns;
 mod fields;
 mod functions;

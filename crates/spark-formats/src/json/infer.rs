@@ -22,6 +22,22 @@ pub enum Shape {
 
 pub const UNKNOWN: Shape = Shape::Scalar(Type::Null);
 
+impl Shape {
+    fn of(known: &Type) -> Self {
+        match known {
+            Type::Array(element) => Self::Array(Box::new(Self::of(element))),
+            Type::Struct(fields) => Self::of_fields(fields),
+            other => Self::Scalar(other.clone()),
+        }
+    }
+
+    fn of_fields(fields: &[Field]) -> Self {
+        Self::Object(
+            fields.iter().map(|own| (own.name.clone(), Self::of(&own.data_type))).collect(),
+        )
+    }
+}
+
 pub struct Inference<'a> {
     json: &'a Json,
     only_strings: bool,
@@ -32,8 +48,8 @@ pub struct Inference<'a> {
 }
 
 impl Json {
-    pub fn infer(&self, files: &[ListedFile]) -> Result<Vec<Field>> {
-        let (mut inference, mut shape) = (self.inference()?, Shape::Object(BTreeMap::new()));
+    pub fn infer(&self, files: &[ListedFile], seen: &[Field]) -> Result<Vec<Field>> {
+        let (mut inference, mut shape) = (self.inference()?, Shape::of_fields(seen));
         let mut has_malformed = false;
         for file in files {
             for chunk in self.layout.open(&file.path, file.size)? {

@@ -19,6 +19,11 @@ const MOST_BATCH_ROWS: usize = 8 * BATCH_ROWS;
 pub trait Decoder: Send + Sync {
     fn layout(&self) -> &Layout;
 
+    /// Another decoder, if this file needs its own.
+    fn for_file(&self, _path: &str, _size: u64) -> Result<Option<Arc<dyn Decoder>>> {
+        Ok(None)
+    }
+
     /// Looks at a file's header and its first records, and may give a warning.
     fn check_start(&self, _header: Option<&[u8]>, _first: &Chunk) -> Result<Option<Error>> {
         Ok(None)
@@ -79,6 +84,7 @@ struct Reader {
 
 struct OpenFile {
     file: Arc<ParquetPart>,
+    decoder: Arc<dyn Decoder>,
     records: Records,
     is_at_start: bool,
 }
@@ -91,14 +97,13 @@ impl Reader {
                 && let Some(chunk) = open.records.next().transpose()?
             {
                 if std::mem::take(&mut open.is_at_start)
-                    && let Some(warning) =
-                        check_start(&*self.source.decoder, &open.records, &chunk)?
+                    && let Some(warning) = check_start(&*open.decoder, &open.records, &chunk)?
                     && self.warned.insert(warning.message.clone())
                 {
                     self.cx.warn(warning);
                 }
-                let file = open.file.clone();
-                return Ok(Some(self.split(file, chunk)));
+                let (file, decoder) = (open.file.clone(), open.decoder.clone());
+                return Ok(Some(self.split(file, decoder, chunk)));
             }
             let Some((file, part)) = self.files.next() else { return Ok(None) };
             self.open = self.source.scan.opened(self.open_file(file, part))?;
@@ -116,11 +121,13 @@ impl Reader {
         if !is_at_start {
             records.expect_rows();
         }
-        Ok(OpenFile { file, records, is_at_start })
+        let own = self.source.decoder.for_file(&file.path, file.size)?;
+        let decoder = own.unwrap_or_else(|| self.source.decoder.clone());
+        Ok(OpenFile { file, decoder, records, is_at_start })
     }
 
-    fn split(&self, file: Arc<ParquetPart>, chunk: Chunk) -> Split {
-        let (decoder, request) = (self.source.decoder.clone(), self.source.scan.request.clone());
+    fn split(&self, file: Arc<ParquetPart>, decoder: Arc<dyn Decoder>, chunk: Chunk) -> Split {
+        let request = self.source.scan.request.clone();
         Box::new(move |out: &mut Output<'_>| {
             let first = chunk.records.first().map_or(0, |record| chunk.bytes(record).len());
             let _memory = reserve_whole(decoder.layout(), first, out.cx())?;
