@@ -52,7 +52,7 @@ class Generator:
     def grow(self, count: int, *more: Callable[[str], list[str]]) -> None:
         steps = [self.sort, self.group, self.memory_group, self.unique, self.number, self.split]
         steps += [self.branch, self.reject, self.copies, self.lookup, self.join, self.wait]
-        steps += [self.meet, self.meet, self.meet, *more]
+        steps += [self.look_ahead, self.count, self.meet, self.meet, self.meet, *more]
         for _ in range(count):
             self.streams += self.random.choice(steps)(self.pick())
 
@@ -134,6 +134,16 @@ class Generator:
     def unique(self, stream: str) -> list[str]:
         keys = within("fields/field", *(xml(name=name) for name in self.some_keys()))
         return [self.add(self.random.choice(["Unique", "UniqueRowsByHashSet"]), [stream], keys)]
+
+    def count(self, stream: str) -> list[str]:
+        keys = within("fields/field", *(xml(name=name) for name in self.some_keys()))
+        counted = self.add("Unique", [stream], keys, xml(count_rows=True, count_field="n"))
+        return [self.restore(counted, size="n")]
+
+    def look_ahead(self, stream: str) -> list[str]:
+        lead = xml(aggregate="n", subject="id", type="LEAD", valuefield=2)
+        query = self.add("AnalyticQuery", [stream], within("fields/field", lead))
+        return [self.restore(query, size="n")]
 
     def number(self, stream: str) -> list[str]:
         counter = xml(valuename="n", use_counter=True, counter_name=self.next_name())

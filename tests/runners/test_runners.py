@@ -227,11 +227,11 @@ class Refusals(ProjectTest):
             ("spark", "yarn", "unsupported"),
             ("embedded", "127.0.0.1:1", "--master goes with"),
         ]:
-            self.assert_fails(self.start(*RUN, "--runner", runner, "--master", master), 1, words)
+            self.assert_fails(self.start(*RUN, "--runner", runner, "--master", master), 2, words)
 
     def test_another_engine_needs_a_runner(self) -> None:
         self.configure("BeamDataFlowPipelineEngine")
-        self.assert_fails(self.start(*RUN, "-r", "cluster"), 1, "BeamDataFlowPipelineEngine")
+        self.assert_fails(self.start(*RUN, "-r", "cluster"), 2, "BeamDataFlowPipelineEngine")
         self.assert_as_embedded(self.start(*RUN, "-r", "cluster", "--runner", "embedded"))
 
     def test_the_direct_engine_needs_no_java(self) -> None:

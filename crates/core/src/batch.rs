@@ -127,6 +127,15 @@ impl Batch {
         Ok(Self::new(Self::combine(batches, len, compute::concat)?, len))
     }
 
+    /// As [`concat`](Self::concat), for parts that were derived from one batch.
+    pub fn chain(parts: &[Batch]) -> Result<Self> {
+        if let [only] = parts {
+            return Ok(only.clone());
+        }
+        let origin = Origin::chain(parts.iter().map(|part| (&part.origin, part.len)).collect());
+        Ok(Self { origin, ..Self::concat(parts)? })
+    }
+
     /// Gathers rows, each given as the index of a batch and of a row in it.
     pub fn interleave(batches: &[Batch], rows: &[(usize, usize)]) -> Result<Self> {
         let columns = Self::combine(batches, rows.len(), |all| compute::interleave(all, rows))?;

@@ -62,6 +62,17 @@ impl Origin {
         (rows, Origin { locator: locator.filter(|_| all_located), rows: Some(split_rows) })
     }
 
+    /// That of several parts of one split, each with its length, one after another.
+    pub fn chain(parts: Vec<(&Origin, usize)>) -> Origin {
+        let rows = parts.iter().flat_map(|(own, len)| (0..*len).map(|row| own.split_row(row)));
+        let is_shared = |locator: &Arc<dyn Locator>| {
+            let is_same = |own: &Arc<dyn Locator>| Arc::ptr_eq(own, locator);
+            parts.iter().all(|(own, _)| own.locator.as_ref().is_some_and(is_same))
+        };
+        let locator = parts.first().and_then(|(own, _)| own.locator.clone()).filter(is_shared);
+        Origin { locator, rows: Some(rows.collect()) }
+    }
+
     fn split_row(&self, row: usize) -> u32 {
         match &self.rows {
             Some(rows) => rows.get(row).copied().unwrap_or_default(),

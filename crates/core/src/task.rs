@@ -50,6 +50,12 @@ pub trait Kernel: Send + Sync {
     fn spread(&self) -> Spread {
         Spread::Any
     }
+
+    /// Whether it may give what stems from one batch along with a later one. Its rows then cannot
+    /// rejoin those of another branch, or their order would depend on where batches end.
+    fn lags(&self) -> bool {
+        false
+    }
 }
 
 pub trait Stateful: Send {
@@ -59,6 +65,9 @@ pub trait Stateful: Send {
     fn finish(&mut self, _out: &mut Output<'_>) -> Result<()> {
         Ok(())
     }
+
+    /// As [`Kernel::lags`].
+    const LAGS: bool = false;
 }
 
 pub trait Lookup: Send {
@@ -190,6 +199,10 @@ impl<S: Stateful> Kernel for Ordered<S> {
 
     fn spread(&self) -> Spread {
         Spread::Single
+    }
+
+    fn lags(&self) -> bool {
+        S::LAGS
     }
 }
 

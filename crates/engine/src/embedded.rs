@@ -53,6 +53,8 @@ fn wire(dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
     let with_error_hop: HashSet<_> =
         read_ports.filter(|port| port.index == ERROR_PORT).map(|port| port.node).collect();
 
+    let forked: HashSet<_> = layout.forks(&nodes).into_iter().flat_map(|own| own.passed).collect();
+
     // A stage that starts with a kernel gets a head of its own, which only passes its input on.
     let mut place_of = vec![0; nodes.len()];
     for members in &layout.stages {
@@ -80,7 +82,9 @@ fn wire(dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
     let mut stages: Vec<WiredStage> = Vec::new();
     for (id, node) in nodes.into_iter().enumerate() {
         let stage = layout.stage_of[id];
-        let station = Arc::new(Station::new(&node, with_error_hop.contains(&id), run));
+        let mut station = Station::new(&node, with_error_hop.contains(&id), run);
+        station.is_in_fork = forked.contains(&id);
+        let station = Arc::new(station);
         let mut member_intake = Intake { from: vec![(0, MAIN_PORT)], unused: Vec::new() };
         let (mut inputs, mut relayed) = (Vec::new(), Vec::new());
         for (slot, (feed, input)) in layout.feeds[id].iter().zip(&node.inputs).enumerate() {

@@ -1,6 +1,6 @@
 //! Cuts a dataflow into stages: a head that yields splits, and the kernels fused behind it.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 
 use penstock_core::{Dataflow, Input, Node, NodeId, Port, Task};
 
@@ -25,6 +25,17 @@ pub enum Feed {
     Edges(Vec<usize>),
 }
 
+/// Branches of one stage that meet again.
+#[derive(Debug)]
+pub struct Fork {
+    /// Where the branches end.
+    pub ends: Vec<Port>,
+    /// The nodes on the way there.
+    pub passed: Vec<NodeId>,
+    /// The port that all its rows come from, unless they start within it.
+    pub entry: Option<Port>,
+}
+
 #[derive(Debug, Default)]
 pub struct Layout {
     /// The nodes of each stage, in the dataflow's order.
@@ -37,6 +48,8 @@ pub struct Layout {
     pub gates: Vec<Vec<usize>>,
     /// For each stage, where its edges lead.
     readers: Vec<Vec<usize>>,
+    /// For each node, the port whose batches its own keep pace with. A node that lags has none.
+    pacers: Vec<Option<Port>>,
 }
 
 impl Layout {
@@ -49,17 +62,38 @@ impl Layout {
         layout
     }
 
-    /// The ports of `input` by stage: those of one stage rejoin, and the stages follow each other.
+    /// The ports of `input` in groups that follow each other. Those that keep pace rejoin.
     pub fn branches(&self, input: &Input) -> Vec<Vec<Port>> {
         let mut branches: Vec<Vec<Port>> = Vec::new();
         for &port in &input.from {
-            let stage = self.stage_of[port.node];
-            match branches.iter_mut().find(|ports| self.stage_of[ports[0].node] == stage) {
+            match branches.iter_mut().find(|ports| self.pacer(ports[0]) == self.pacer(port)) {
                 Some(ports) => ports.push(port),
                 None => branches.push(vec![port]),
             }
         }
         branches
+    }
+
+    pub fn forks(&self, nodes: &[Node]) -> Vec<Fork> {
+        let inputs = nodes.iter().flat_map(|node| &node.inputs);
+        let trace = |ends: Vec<Port>| {
+            let stage = self.stage_of[ends[0].node];
+            let (mut open, mut passed) = (BTreeSet::from_iter(ends.iter().copied()), Vec::new());
+            while open.len() > 1
+                && let Some(&Port { node, .. }) = open.last()
+            {
+                open.retain(|port| port.node != node);
+                passed.push(node);
+                let main = nodes[node].inputs.iter().take(1).flat_map(|main| &main.from);
+                open.extend(main.filter(|port| self.stage_of[port.node] == stage));
+            }
+            (!passed.is_empty()).then(|| Fork { ends, passed, entry: open.first().copied() })
+        };
+        inputs.flat_map(|input| self.branches(input)).filter_map(trace).collect()
+    }
+
+    fn pacer(&self, port: Port) -> Port {
+        self.pacers[port.node].unwrap_or(port)
     }
 
     /// Each stage after all those that it reads or waits for.
@@ -88,6 +122,9 @@ impl Layout {
         });
         self.stages[stage].push(id);
         self.stage_of.push(stage);
+        let pacer = fused.map_or(Port::main(id), |_| self.pacer(node.inputs[0].from[0]));
+        let lags = matches!(&node.task, Task::Kernel(kernel) if kernel.lags());
+        self.pacers.push((!lags).then_some(pacer));
         let feed = |(slot, input)| match fused {
             Some(_) if slot == 0 => Feed::Fused,
             _ => Feed::Edges(self.connect(input, stage)),
@@ -106,10 +143,11 @@ impl Layout {
             return None;
         }
         let (main, sides) = node.inputs.split_first()?;
-        let stage = self.stage_of[main.from.first()?.node];
-        if main.from.iter().any(|port| self.stage_of[port.node] != stage) {
+        let &first = main.from.first()?;
+        if main.from.iter().any(|&port| self.pacer(port) != self.pacer(first)) {
             return None;
         }
+        let stage = self.stage_of[first.node];
         // A stage cannot wait for a lookup table that is made from its own rows.
         let mut tables = sides.iter().flat_map(|side| &side.from);
         let readers = |stage: usize| self.readers[stage].iter().copied();
@@ -117,7 +155,7 @@ impl Layout {
         (!is_circular).then_some(stage)
     }
 
-    /// One edge from each stage that `input` reads, in the order of its first port.
+    /// One edge for each of the [`branches`](Self::branches) of `input`.
     fn connect(&mut self, input: &Input, to: usize) -> Vec<usize> {
         let branches = self.branches(input);
         let add = |ports: Vec<Port>| {

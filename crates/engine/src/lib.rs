@@ -12,4 +12,4 @@ mod station;
 
 pub use embedded::{Embedded, run_stages};
 pub use explain::{explain_dot, explain_text};
-pub use layout::{Edge, Feed, Layout};
+pub use layout::{Edge, Feed, Fork, Layout};

@@ -139,7 +139,7 @@ impl<'a> Stage<'a> {
 
     fn read(&self, sequence: u64, split: Split) -> Result<Ports> {
         match self.head.call(Portion::whole(sequence), None, false, split)? {
-            (rows, None) => Ok(rows),
+            (rows, None) => Ok(numbered(self.head, rows)),
             (_, Some(_)) => Err(Error::internal("only a kernel can emit lazily")),
         }
     }
@@ -160,12 +160,12 @@ impl<'a> Stage<'a> {
         leg: Leg,
     ) -> Result<(), Fault<'a>> {
         let (sequence, first) = (trip.sequence, places.len());
-        hold(&mut places, rows);
+        places.push(rows);
         for (fused, spent) in self.kernels.iter().zip(&self.spent).skip(first) {
             let input = gather(&places, &fused.intake).map_err(|e| (&fused.station.cx, e))?;
             spent.iter().for_each(|&place| places[place].clear());
             let rows = self.call(fused, trip, &mut places, input, leg)?;
-            hold(&mut places, rows);
+            places.push(numbered(&fused.station, rows));
             if leg != Leg::Partial {
                 fused.station.pass(sequence);
             }
@@ -217,7 +217,7 @@ impl<'a> Stage<'a> {
             while let Some(batch) = self.pull(station, &mut rest).map_err(fault)? {
                 let earlier = join_by_port(std::mem::take(&mut rows)).map_err(fault)?;
                 let open = std::mem::replace(places, vec![Vec::new(); index + 1]);
-                self.carry_on(trip, open, earlier, Leg::Partial)?;
+                self.carry_on(trip, open, numbered(station, earlier), Leg::Partial)?;
                 let emit = station.call(portion, Some(0), false, |out| out.emit(batch));
                 rows = emit.map_err(fault)?.0;
             }
@@ -254,13 +254,12 @@ pub fn report(cx: &NodeContext, error: Error) {
     }
 }
 
-/// Adds a place.
-fn hold(places: &mut Vec<Ports>, mut ports: Ports) {
-    if ports.len() == 1 && places.iter().rev().all(Vec::is_empty) {
-        // No other branch is open, so the next fork can start from these rows as they stand.
-        ports = ports.into_iter().map(|(port, batch)| (port, batch.renumbered())).collect();
+/// Outside a fork, the next one can start from the rows as they stand.
+fn numbered(station: &Station, ports: Ports) -> Ports {
+    match station.is_in_fork {
+        true => ports,
+        false => ports.into_iter().map(|(port, batch)| (port, batch.renumbered())).collect(),
     }
-    places.push(ports);
 }
 
 fn gather(places: &[Ports], intake: &Intake) -> Result<Option<Batch>> {

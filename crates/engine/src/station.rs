@@ -28,6 +28,8 @@ impl Portion {
 
 pub struct Station {
     pub cx: NodeContext,
+    /// Its rows keep the numbers by which they will rejoin another branch.
+    pub is_in_fork: bool,
     counts_reads: bool,
     /// False for a node that only assists its owner, whose rows would count twice.
     counts_writes: bool,
@@ -44,6 +46,7 @@ impl Station {
         }
         Self {
             cx: NodeContext::new(run.clone(), node.owner.clone()),
+            is_in_fork: false,
             counts_reads: node.counts_reads,
             counts_writes: node.role.is_none(),
             fan_out: node.fan_out as usize,
@@ -116,7 +119,7 @@ pub fn join_by_port(mut batches: Vec<(usize, Batch)>) -> Result<Ports> {
     batches.sort_by_key(|(port, _)| *port);
     let join = |run: &[(usize, Batch)]| {
         let parts: Vec<Batch> = run.iter().map(|(_, batch)| batch.clone()).collect();
-        Ok((run[0].0, Batch::concat(&parts)?))
+        Ok((run[0].0, Batch::chain(&parts)?))
     };
     batches.chunk_by(|a, b| a.0 == b.0).map(join).collect()
 }

@@ -70,6 +70,6 @@ impl Layout {
             }
         };
         let columns = self.schema.iter().enumerate().map(column).collect::<Result<_>>()?;
-        Ok(Batch::new(columns, batch.len()))
+        Ok(batch.with_columns(columns))
     }
 }

@@ -36,6 +36,8 @@ struct Flagger {
 }
 
 impl Stateful for Flagger {
+    const LAGS: bool = true;
+
     fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         self.held.replace(batch).map_or(Ok(()), |earlier| out.emit(flagged(&earlier, false)))
     }

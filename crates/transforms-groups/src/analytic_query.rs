@@ -129,6 +129,8 @@ struct Window {
 }
 
 impl Stateful for Window {
+    const LAGS: bool = true;
+
     fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let starts = self.runs.starts(&self.keys.encode(&batch)?, batch.len())?;
         let groups = starts.iter().map(|starts_group| {

@@ -51,6 +51,8 @@ struct Sets {
 }
 
 impl Stateful for Sets {
+    const LAGS: bool = true;
+
     fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let rows =
             Batch::concat(&Vec::from_iter(self.incomplete.take().into_iter().chain([batch])))?;

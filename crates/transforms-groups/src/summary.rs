@@ -126,6 +126,10 @@ impl Kernel for RowPerRun {
         }
     }
 
+    fn lags(&self) -> bool {
+        true
+    }
+
     fn spread(&self) -> Spread {
         match self.when_empty {
             None => Spread::Runs(self.summary.keys.columns()),

@@ -101,6 +101,10 @@ impl Kernel for FirstOfRun {
         open.map_or(Ok(()), |(row, count)| out.emit(with_counts(&row, [count])))
     }
 
+    fn lags(&self) -> bool {
+        self.counts
+    }
+
     fn spread(&self) -> Spread {
         Spread::Single
     }

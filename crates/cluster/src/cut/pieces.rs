@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use penstock_core::{Dataflow, MAIN_PORT, Node, NodeId, Place, Port, ShardSize, Spread, Task};
-use penstock_engine::Layout;
+use penstock_engine::{Fork, Layout};
 
 use super::Work;
 
@@ -201,26 +201,12 @@ impl Splitter<'_> {
 
 /// For each place where ports of one stage meet, the nodes on the way there from their fork.
 fn forks(nodes: &[Node], layout: &Layout) -> Vec<Vec<NodeId>> {
-    let meetings = nodes.iter().flat_map(|node| &node.inputs).flat_map(|i| layout.branches(i));
-    let trace = |ports: Vec<Port>| {
-        let stage = layout.stage_of[ports[0].node];
-        let (mut open, mut passed) = (BTreeSet::from_iter(ports.iter().copied()), Vec::new());
-        while open.len() > 1
-            && let Some(&Port { node, .. }) = open.last()
-        {
-            open.retain(|port| port.node != node);
-            passed.push(node);
-            let main = nodes[node].inputs.iter().take(1).flat_map(|main| &main.from);
-            open.extend(main.filter(|port| layout.stage_of[port.node] == stage));
-        }
-        (!passed.is_empty()).then(|| (ports, passed, open.first().copied()))
-    };
-    let traced = Vec::from_iter(meetings.filter_map(trace));
-    let forked: BTreeSet<NodeId> = traced.iter().flat_map(|fork| fork.1.clone()).collect();
+    let traced = layout.forks(nodes);
+    let forked: BTreeSet<NodeId> = traced.iter().flat_map(|fork| fork.passed.clone()).collect();
     // The exchange may carry the rows into a fork, unless they are themselves one of its branches
     // or still have the numbers of another fork.
-    let with_entry = |(ports, passed, entry): (Vec<Port>, Vec<NodeId>, Option<Port>)| {
-        let entry = entry.filter(|port| ports.contains(port) || forked.contains(&port.node));
+    let with_entry = |Fork { ends, passed, entry }| {
+        let entry = entry.filter(|port| ends.contains(port) || forked.contains(&port.node));
         passed.into_iter().chain(entry.map(|port| port.node)).collect()
     };
     traced.into_iter().map(with_entry).collect()

@@ -107,7 +107,9 @@ fn common_layout(arrivals: &[&Arrival]) -> Schema {
         return first.schema.clone();
     }
     let common = |(index, field): (usize, &Field)| {
-        let is_alike = |other: &&Arrival| other.schema.get(index).is_some_and(|f| f.id == field.id);
+        let is_same =
+            |own: &Field| own.id == field.id && own.lazy.is_some() == field.lazy.is_some();
+        let is_alike = |other: &&Arrival| other.schema.get(index).is_some_and(is_same);
         if others.iter().all(is_alike) { field.clone() } else { field.eager() }
     };
     first.schema.iter().enumerate().map(common).collect()
