@@ -50,6 +50,6 @@ pub use rowwise::{
     Cursor, Input, Inputs, MAX_LENGTH, OnError, Output, Prepared, Reader, Rowwise, check_length,
 };
 pub use settings::Settings;
-pub use types::{Field, IntervalUnit, Type};
+pub use types::{Field, IntervalUnit, Type, quote_if_needed};
 pub use value::Value;
 pub use zone::Zone;

@@ -114,15 +114,14 @@ impl Type {
             }
     }
 
+    pub fn has_variant(&self) -> bool {
+        self.contains(&|own| *own == Self::Variant)
+    }
+
     /// As `schema_of_json` writes it, with `keyword` for a struct.
     pub fn to_sql(&self, keyword: &str) -> String {
         let field = |Field { name, data_type }: &Field| {
-            let is_plain = name.starts_with(|first: char| !first.is_ascii_digit())
-                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-            match is_plain {
-                true => format!("{name}: {}", data_type.to_sql(keyword)),
-                false => format!("`{}`: {}", name.replace('`', "``"), data_type.to_sql(keyword)),
-            }
+            format!("{}: {}", quote_if_needed(name), data_type.to_sql(keyword))
         };
         match self {
             Self::Array(element) => format!("ARRAY<{}>", element.to_sql(keyword)),
@@ -180,6 +179,13 @@ impl fmt::Display for IntervalUnit {
 }
 
 /// As `typeof` writes it.
+/// One part of a name, as SQL must write it.
+pub fn quote_if_needed(part: &str) -> String {
+    let is_plain = part.starts_with(|first: char| !first.is_ascii_digit())
+        && part.chars().all(|own| own.is_ascii_alphanumeric() || own == '_');
+    if is_plain { part.to_owned() } else { format!("`{}`", part.replace('`', "``")) }
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

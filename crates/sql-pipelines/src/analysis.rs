@@ -87,11 +87,6 @@ impl Analysed {
         self.changes.as_ref().map_or_else(own, Changes::fields)
     }
 
-    /// Whether it is AUTO CDC of type 2.
-    pub fn keeps_history(&self) -> bool {
-        self.changes.as_ref().is_some_and(|changes| changes.tracked.is_some())
-    }
-
     pub fn fingerprint(&self) -> String {
         hex::encode(self.reads.digest.clone().chain_update(env!("CARGO_PKG_VERSION")).finalize())
     }

@@ -93,6 +93,11 @@ impl Dataset {
         format!("rebuild the table from its sources with --full-refresh {}", self.label)
     }
 
+    /// Whether its flow is AUTO CDC of type 2.
+    pub(crate) fn keeps_history(&self) -> bool {
+        self.flows.iter().any(|flow| matches!(&flow.body, FlowBody::Cdc(cdc) if cdc.scd_type == 2))
+    }
+
     /// Whether a full refresh may throw its rows away.
     pub(crate) fn can_be_reset(&self) -> bool {
         !self.definition.properties.iter().any(|(key, value)| {

@@ -230,7 +230,8 @@ impl FlowRun<'_> {
             return recipe.rows(&mut step, self.dataset(), self.analysed, functions).map(|_| false);
         }
         self.check_history(prepared)?;
-        self.remember(&mut prepared.checkpoint.definition);
+        prepared.checkpoint.definition.seen = self.analysed.reads.streamed_columns();
+        self.note_sequence(&mut prepared.checkpoint.definition);
         self.announce("reading new rows");
         let follows_watermark = self.run(prepared, &recipe)?;
         let closed = self.move_watermark(prepared);
@@ -247,7 +248,7 @@ impl FlowRun<'_> {
 
     /// Type 2 makes a key's versions from the checkpoint alone, which would undo what others wrote.
     fn check_history(&self, prepared: &Prepared) -> Result<()> {
-        let is_checked = self.analysed.keeps_history() && !self.is_set(OVERWRITE_EDITS);
+        let is_checked = self.dataset().keeps_history() && !self.is_set(OVERWRITE_EDITS);
         let Some(table) = self.target.current().filter(|_| is_checked) else { return Ok(()) };
         let is_edited = match prepared.marker.batch {
             0 => !table.files().is_empty(),
@@ -266,12 +267,7 @@ impl FlowRun<'_> {
             .hint(format!("{}, or SET {OVERWRITE_EDITS} = true", self.dataset().way_out())))
     }
 
-    fn remember(&self, record: &mut Record) {
-        let reads = &self.analysed.reads;
-        let streams = reads.all.iter().filter(|read| read.is_streaming);
-        let files =
-            streams.filter_map(|own| Some((&own.key, reads.inputs.get(&own.key)?.files()?)));
-        record.seen = files.map(|(key, own)| (key.clone(), own.fields.clone())).collect();
+    fn note_sequence(&self, record: &mut Record) {
         let Some(changes) = &self.analysed.changes else { return };
         let old = std::mem::replace(&mut record.sequence, changes.sequence.to_string());
         if !old.is_empty() && !old.eq_ignore_ascii_case(&record.sequence) {

@@ -3,7 +3,7 @@
 use penstock_core::{Error, Result, closest};
 use penstock_delta::{Definition, Snapshot};
 use penstock_spark_values::{Field, Type};
-use penstock_sql_syntax::ast::{ColumnDefinition, FlowBody};
+use penstock_sql_syntax::ast::ColumnDefinition;
 
 use crate::Dataset;
 use crate::target::Target;
@@ -103,10 +103,7 @@ fn as_declared(dataset: &Dataset, inferred: Vec<Field>) -> Result<Vec<Field>> {
     }
     declared.extend(own.partitioned_by.iter().filter_map(typed));
     check_unique(&declared)?;
-    let has_history = dataset.flows.iter().any(|flow| match &flow.body {
-        FlowBody::Cdc(cdc) => cdc.scd_type == 2,
-        FlowBody::Query(_) => false,
-    });
+    let has_history = dataset.keeps_history();
     let bounds = &inferred[inferred.len().saturating_sub(if has_history { 2 } else { 0 })..];
     let declared = merge(&declared, bounds);
     let fitting = declared.and_then(|declared| {

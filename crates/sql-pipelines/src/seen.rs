@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use penstock_spark_values::Field;
 
+use crate::analysis::Reads;
 use crate::flow_run::Checkpoint;
 use crate::selection::Wanted;
 use crate::target::Target;
@@ -11,6 +12,14 @@ use crate::{DatasetName, Graph, Kind};
 
 /// By the key of the input.
 pub(crate) type SeenColumns = BTreeMap<String, Vec<Field>>;
+
+impl Reads {
+    pub(crate) fn streamed_columns(&self) -> SeenColumns {
+        let streams = self.all.iter().filter(|read| read.is_streaming);
+        let files = streams.filter_map(|own| Some((&own.key, self.inputs.get(&own.key)?.files()?)));
+        files.map(|(key, own)| (key.clone(), own.fields.clone())).collect()
+    }
+}
 
 impl Graph {
     /// It is the project's, as the files may be named in a view that several flows read.

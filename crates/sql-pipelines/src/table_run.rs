@@ -6,7 +6,6 @@ use penstock_sql_streams::Tally;
 use penstock_sql_syntax::ast::FlowBody;
 use penstock_warehouse::{Stored, StoredView};
 
-use crate::analysis::Analysed;
 use crate::flow_run::{FlowRun, Prepared};
 use crate::inputs::{Input, Inputs, unknown_input};
 use crate::target::Target;
@@ -37,9 +36,8 @@ impl Graph {
         let flows: Vec<_> = flows.collect::<Result<_>>()?;
         let definition = self.define(index, &flows, target)?;
         let has_rows = target.current().is_some_and(|own| !own.files().is_empty());
-        let has_history = flows.iter().any(Analysed::keeps_history);
         if has_rows
-            && !has_history
+            && !dataset.keeps_history()
             && target.is_new_generation
             && dataset.kind == Kind::StreamingTable
         {

@@ -46,7 +46,7 @@ pub fn to_csv(call: Arguments<'_>) -> Result<Expr> {
     let Type::Struct(fields) = value.data_type.clone() else {
         return Err(call.mismatch(0, "a struct"));
     };
-    if value.data_type.contains(&|own| *own == Type::Variant) {
+    if value.data_type.has_variant() {
         return Err(Error::invalid("to_csv cannot write a variant")
             .condition("DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE"));
     }

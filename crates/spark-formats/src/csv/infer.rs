@@ -39,11 +39,11 @@ impl Csv {
                 refuse_stranger(&names, &fields, &file.path)?;
                 places = names.into_iter().map(|name| place_of(name, &mut fields)).collect();
             }
+            if !infers_types && !matches_headers && !fields.is_empty() {
+                break;
+            }
             if !infers_types {
-                match fields.is_empty() || matches_headers {
-                    true => continue,
-                    false => break,
-                }
+                continue;
             }
             let (positions, doubts) = (Vec::from_iter(0..places.len()), &mut Failures::new());
             for chunk in first.map(Ok).into_iter().chain(records) {

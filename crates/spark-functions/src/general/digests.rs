@@ -104,7 +104,7 @@ fn combined(
             .condition("DATATYPE_MISMATCH.HASH_MAP_TYPE")
             .hint("pass array_sort(map_entries(...)) instead"));
     }
-    if arguments.iter().any(|own| own.data_type.contains(&|own| *own == Type::Variant)) {
+    if arguments.iter().any(|own| own.data_type.has_variant()) {
         return Err(Error::invalid(format!("{} cannot take a variant", call.name))
             .condition("DATATYPE_MISMATCH.HASH_VARIANT_TYPE")
             .hint("pass to_json(...) instead"));

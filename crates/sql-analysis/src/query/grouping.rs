@@ -1,7 +1,7 @@
 //! The keys and the grouping sets of `GROUP BY`.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Column, Expr, Type};
+use penstock_spark_values::{Column, Expr};
 use penstock_sql_syntax::ast::{self, Grouping};
 
 use super::items;
@@ -135,7 +135,7 @@ impl Groups {
         if reads_measure(resolver, &key) {
             return Err(mistake(condition, "a key of GROUP BY cannot hold an aggregate"));
         }
-        if key.data_type.contains(&|own| *own == Type::Variant) {
+        if key.data_type.has_variant() {
             let message = "a key of GROUP BY cannot hold a variant";
             return Err(mistake("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", message).hint("cast it"));
         }

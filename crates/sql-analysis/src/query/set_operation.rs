@@ -32,7 +32,7 @@ pub fn distinct(input: Plan) -> Result<Plan> {
 
 fn refuse_incomparable(columns: &[Column]) -> Result<()> {
     match columns.iter().find(|own| is_incomparable(&own.data_type)) {
-        Some(column) if column.data_type.contains(&|own| *own == Type::Variant) => Err(mistake(
+        Some(column) if column.data_type.has_variant() => Err(mistake(
             "UNSUPPORTED_FEATURE.SET_OPERATION_ON_VARIANT_TYPE",
             format!("rows cannot be compared, as {} holds a variant", column.name),
         )

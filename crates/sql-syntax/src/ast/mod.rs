@@ -8,6 +8,7 @@ mod statement;
 use std::fmt;
 
 use penstock_core::Position;
+pub use penstock_spark_values::quote_if_needed;
 
 pub use expr::*;
 pub use pipeline::*;
@@ -32,13 +33,6 @@ impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&Vec::from_iter(self.parts.iter().map(|part| quote_if_needed(part))).join("."))
     }
-}
-
-/// One part of a name, as SQL must write it.
-pub fn quote_if_needed(part: &str) -> String {
-    let is_plain = part.starts_with(|first: char| !first.is_ascii_digit())
-        && part.chars().all(|own| own.is_ascii_alphanumeric() || own == '_');
-    if is_plain { part.to_owned() } else { format!("`{}`", part.replace('`', "``")) }
 }
 
 /// Keys and values in written order. No key comes twice.

@@ -74,9 +74,8 @@ fn encodable(plan: Plan, format: Format, settings: &Settings) -> Result<Plan> {
         }
         _ => cast(column.expr(), &Type::String, CastMode::Explicit, settings),
     };
-    let has_variant = |column: &Column| column.data_type.contains(&|own| *own == Type::Variant);
     let texts = match format {
-        Format::Arrow if columns.iter().any(has_variant) => {
+        Format::Arrow if columns.iter().any(|column| column.data_type.has_variant()) => {
             return Err(Error::unsupported("a variant in Arrow").hint("select to_json(...) of it"));
         }
         Format::Arrow => return Ok(plan),
