@@ -17,6 +17,7 @@ mod translate;
 mod worker;
 
 pub use client::JobServer;
+pub use client::orphans::cancel_jobs_named;
 pub use environment::WorkerEnvironment;
 pub use grpc::parse_address;
 pub use worker::{Boot, serve_pool, serve_worker};

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use penstock_core::Result;
 
-use crate::log::{FileAction, read_entry};
+use crate::log::FileAction;
 use crate::snapshot::unread_feature;
 use crate::{DataFile, Snapshot};
 
@@ -23,11 +23,12 @@ impl Snapshot {
         if version > self.version() {
             return Ok(Changes::Unknown(format!("the table has no version {version}")));
         }
+        let entries = match self.standing_entries(version + 1)? {
+            Ok(entries) => entries,
+            Err(why) => return Ok(Changes::Unknown(why)),
+        };
         let mut appended = IndexMap::new();
-        for version in version + 1..=self.version() {
-            let Some(actions) = read_entry(self.location(), version)? else {
-                return Ok(Changes::Unknown(format!("the log no longer holds version {version}")));
-            };
+        for (version, actions) in entries {
             let (adds, removes): (Vec<_>, Vec<_>) =
                 actions.into_iter().map(|action| (action.add, action.remove)).unzip();
             let removes: Vec<FileAction> = removes.into_iter().flatten().collect();

@@ -42,6 +42,8 @@ pub struct Commit {
     pub transactions: Vec<(String, i64)>,
     /// The added files hold exactly the rows of the removed ones.
     pub is_compaction: bool,
+    /// Which job of a server makes it.
+    pub provenance: Option<Value>,
 }
 
 impl Commit {
@@ -164,32 +166,43 @@ impl Commit {
             },
             "engineInfo": concat!("penstock/", env!("CARGO_PKG_VERSION")),
         }})];
+        if let Some(provenance) = &self.provenance {
+            actions[0]["commitInfo"]["penstock"] = provenance.clone();
+        }
         if let Some(definition) = self.new_definition(base) {
             let old = base.map(|base| &base.0.protocol);
             let protocol = old.unwrap_or(&Protocol::default()).raised_for(definition);
             actions.extend((Some(&protocol) != old).then(|| json!({ "protocol": protocol })));
             actions.push(json!({ "metaData": metadata(definition, base, now) }));
         }
-        actions.extend(self.transactions.iter().map(|(application, version)| {
-            json!({ "txn": { "appId": application, "version": version, "lastUpdated": now } })
-        }));
-        actions.extend(removed.iter().map(|file| {
-            json!({ "remove": {
-                "path": file.path,
-                "deletionTimestamp": now,
-                "dataChange": !self.is_compaction,
-                "extendedFileMetadata": true,
-                "partitionValues": file.partition_values,
-                "size": file.size,
-            }})
-        }));
-        actions.extend(added.iter().map(|file| {
-            let mut add = json!(DataFile { modification_time: now, ..file.clone() });
-            add["dataChange"] = (!self.is_compaction).into();
-            json!({ "add": add })
-        }));
+        actions
+            .extend(self.transactions.iter().map(|(id, version)| transaction(id, *version, now)));
+        actions.extend(removed.iter().map(|file| removal(file, !self.is_compaction, now)));
+        let stamped = added.iter().map(|file| DataFile { modification_time: now, ..file.clone() });
+        actions.extend(stamped.map(|file| addition(&file, !self.is_compaction)));
         actions
     }
+}
+
+pub(crate) fn transaction(application: &str, version: i64, now: i64) -> Value {
+    json!({ "txn": { "appId": application, "version": version, "lastUpdated": now } })
+}
+
+pub(crate) fn removal(file: &DataFile, changes_data: bool, now: i64) -> Value {
+    json!({ "remove": {
+        "path": file.path,
+        "deletionTimestamp": now,
+        "dataChange": changes_data,
+        "extendedFileMetadata": true,
+        "partitionValues": file.partition_values,
+        "size": file.size,
+    }})
+}
+
+pub(crate) fn addition(file: &DataFile, changes_data: bool) -> Value {
+    let mut add = json!(file);
+    add["dataChange"] = changes_data.into();
+    json!({ "add": add })
 }
 
 fn metadata(definition: &Definition, base: Option<&Snapshot>, now: i64) -> Value {

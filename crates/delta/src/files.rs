@@ -87,7 +87,8 @@ impl TableFiles {
     pub(crate) fn constants(&self, file: &DataFile) -> Result<Vec<(usize, Value)>> {
         let mut constants = Vec::new();
         for (index, field) in self.fields.iter().enumerate() {
-            if self.partition_columns.contains(&field.name) {
+            let name = &field.name;
+            if self.partition_columns.contains(name) || file.partition_values.contains_key(name) {
                 let text = file.partition_values.get(&field.name).and_then(Option::as_deref);
                 let value = partition::parse(text, &field.data_type);
                 constants.push((index, value.map_err(|error| error.context(&file.path))?));

@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use crate::{DataFile, Snapshot, durable};
 
+pub type Stamp = (SystemTime, u64);
+
 pub fn folder(location: &Path) -> PathBuf {
     location.join("_delta_log")
 }
@@ -20,7 +22,7 @@ pub fn entry_path(location: &Path, version: u64) -> PathBuf {
 }
 
 /// Tells an entry from that of another table which has since taken the same place.
-pub fn stamp(location: &Path, version: u64) -> Option<(SystemTime, u64)> {
+pub fn stamp(location: &Path, version: u64) -> Option<Stamp> {
     let found = entry_path(location, version).metadata().ok()?;
     Some((found.modified().ok()?, found.len()))
 }
@@ -31,7 +33,10 @@ pub fn stamp(location: &Path, version: u64) -> Option<(SystemTime, u64)> {
 pub struct Action {
     pub add: Option<FileAction>,
     pub remove: Option<FileAction>,
-    commit_info: Option<Value>,
+    pub cdc: Option<FileAction>,
+    pub txn: Option<Value>,
+    pub meta_data: Option<Value>,
+    pub commit_info: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +44,7 @@ pub struct Action {
 pub struct FileAction {
     #[serde(flatten)]
     pub file: DataFile,
+    #[serde(default)]
     pub data_change: bool,
     pub deletion_vector: Option<Value>,
 }

@@ -84,6 +84,11 @@ impl Pipeline {
         &self.file.transforms[self.members[member].index_in_file]
     }
 
+    /// There are none for a transform that does not run.
+    pub fn links_of(&self, transform: &str) -> Links {
+        self.member_named(transform).map(|at| self.members[at].links.clone()).unwrap_or_default()
+    }
+
     pub(crate) fn member_named(&self, name: &str) -> Option<usize> {
         (0..self.members.len()).find(|&member| same_name(&self.entry(member).name, name))
     }

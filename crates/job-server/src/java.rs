@@ -13,7 +13,9 @@ const ADVICE: &str = "install Java 17, such as Debian's openjdk-17-jre-headless 
     and put it on PATH or name its folder in JAVA_HOME";
 
 /// The JVM only schedules, so a quick start is worth more than peak speed.
-const QUICK_START: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"];
+const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
+/// The JVM's collector and heap, as options with spaces between them.
+pub const JAVA_OPTIONS_VARIABLE: &str = "PENSTOCK_JAVA_OPTIONS";
 
 pub struct Java {
     program: PathBuf,
@@ -42,6 +44,8 @@ impl Java {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.arg("-XX:+IgnoreUnrecognizedVMOptions").args(QUICK_START);
+        let options = std::env::var(JAVA_OPTIONS_VARIABLE).unwrap_or("-XX:+UseSerialGC".into());
+        command.args(options.split_whitespace());
         command
     }
 }

@@ -10,5 +10,6 @@ mod launcher;
 mod server;
 mod target;
 
+pub use java::JAVA_OPTIONS_VARIABLE;
 pub use server::{Address, RunningServer};
 pub use target::{Engine, Target};

@@ -115,3 +115,27 @@ fn remote(master: &str, schemes: &[&str], default_port: u16) -> Option<Master> {
     let addresses = hosts.split(',').map(address).collect::<Option<_>>()?;
     schemes.contains(&scheme).then(|| Master::Remote { scheme: scheme.to_owned(), addresses })
 }
+
+impl Target {
+    /// On a Flink cluster: cancels the jobs of this name, and says whether there were none left.
+    pub fn cancel_jobs_named(&self, name: &str) -> Result<bool> {
+        let (master, client) = (self.master(), reqwest::blocking::Client::new());
+        let send = |request: reqwest::blocking::RequestBuilder| {
+            let answer = request.send().and_then(|own| own.error_for_status()?.text());
+            answer.map_err(|cause| Error::failed(format!("Flink does not answer: {cause}")))
+        };
+        let overview = send(client.get(format!("{master}/jobs/overview")))?;
+        let overview: serde_json::Value = serde_json::from_str(&overview).map_err(Error::failed)?;
+        let mut none_left = true;
+        for job in overview["jobs"].as_array().into_iter().flatten() {
+            let text = |key: &str| job[key].as_str().unwrap_or_default();
+            if text("name").contains(name)
+                && !["FINISHED", "FAILED", "CANCELED"].contains(&text("state"))
+            {
+                none_left = false;
+                send(client.patch(format!("{master}/jobs/{}?mode=cancel", text("jid"))))?;
+            }
+        }
+        Ok(none_left)
+    }
+}

@@ -2,10 +2,13 @@
 
 mod commands;
 mod exit;
+mod hop_run;
+mod job;
 mod options;
 mod own_servers;
 mod placement;
 mod reference;
+mod remote;
 mod session;
 mod terminal;
 

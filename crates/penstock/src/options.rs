@@ -3,11 +3,15 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
 use penstock_hop_pipeline::ALLOW_UNSUPPORTED;
 
+use penstock_server::DataFolder;
+
+use crate::hop_run::HopOptions;
 use crate::placement::ClusterFlags;
 
 #[derive(Args)]
@@ -47,6 +51,15 @@ impl ProjectFlags {
 
     pub fn parameters(&self) -> Result<Vec<(String, String)>> {
         assignments(&self.parameters, &self.parameters_separator)
+    }
+
+    pub fn hop_options(&self) -> Result<HopOptions> {
+        Ok(HopOptions {
+            parameters: self.parameters()?,
+            run_configuration: self.run_configuration.clone(),
+            start_action: None,
+            allows_unsupported: self.allow_unsupported,
+        })
     }
 
     pub fn system_properties(&self) -> Result<Vec<(String, String)>> {
@@ -140,4 +153,35 @@ pub fn parse_bytes(text: &str) -> Result<usize, String> {
         Some(size) if size >= 1.0 => Ok(size as usize),
         _ => Err("write a size such as 512MB or 4GB".to_owned()),
     }
+}
+
+#[derive(Args)]
+pub struct DataFlag {
+    /// The server's data folder [default: ~/.local/share/penstock]
+    #[arg(long, value_name = "FOLDER", env = "PENSTOCK_DATA", global = true)]
+    data: Option<PathBuf>,
+}
+
+impl DataFlag {
+    pub fn folder(&self) -> Result<DataFolder> {
+        let shared =
+            std::env::var_os("XDG_DATA_HOME").filter(|own| !own.is_empty()).map(PathBuf::from);
+        let shared = shared.or_else(|| Some(std::env::home_dir()?.join(".local/share")));
+        let folder = self.data.clone().or(shared.map(|shared| shared.join("penstock")));
+        let folder =
+            folder.ok_or_else(|| Error::invalid("there is no home folder").hint("give --data"))?;
+        let whole = folder.canonicalize().or_else(|_| std::path::absolute(&folder));
+        whole.map(DataFolder).map_err(|cause| Error::io("find", &folder, cause))
+    }
+}
+
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)];
+    let seconds = units.iter().find_map(|(unit, seconds)| {
+        let count: u16 = text.trim().strip_suffix(unit)?.trim().parse().ok()?;
+        (count > 0).then_some(u64::from(count) * seconds)
+    });
+    seconds
+        .map(Duration::from_secs)
+        .ok_or_else(|| "write a time such as 90s, 15m, 12h or 30d".into())
 }

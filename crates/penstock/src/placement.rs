@@ -152,11 +152,17 @@ impl Runners for AsConfigured {
 pub struct Placement {
     flags: EngineFlags,
     servers: Arc<OwnServers>,
+    /// Names every job on a cluster, in place of its file's name.
+    job_name: Option<String>,
 }
 
 impl Placement {
     pub fn new(flags: &EngineFlags) -> Arc<Self> {
-        Arc::new(Self { flags: flags.clone(), servers: Arc::default() })
+        Self::named(flags, None)
+    }
+
+    pub fn named(flags: &EngineFlags, job_name: Option<String>) -> Arc<Self> {
+        Arc::new(Self { flags: flags.clone(), servers: Arc::default(), job_name })
     }
 
     /// For what has no run configuration.
@@ -186,7 +192,7 @@ impl Placement {
         let surroundings =
             [("TZ", Zone::system().to_string()), ("LC_ALL", Locale::system().id().into())];
         ClusterOptions {
-            job_name: job_name.to_owned(),
+            job_name: self.job_name.as_deref().unwrap_or(job_name).to_owned(),
             exchange: cluster.exchange.clone().unwrap_or_else(temporary),
             parallelism: cluster.parallelism.or(parallelism).map_or_else(core_count, usize::from),
             shard_bytes: cluster.shard_size as u64,

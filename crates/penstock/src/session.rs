@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use penstock_core::{Code, Error, LogLevel, Resources, Result, Run};
-use penstock_hop_model::{Parameter, Project, ProjectOptions, activate_parameters, local_path};
+use penstock_hop_model::{Parameter, Project, ProjectOptions, local_path};
 use penstock_hop_pipeline::{Host, Launch, Plan, Registry, Runners};
 use penstock_hop_workflow::{ActionPlugin, WorkflowEngine};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -98,9 +98,7 @@ pub fn plan(
 
 /// How the file that the user named is started.
 pub fn launch(host: &Host, flags: &ProjectFlags, declared: &[Parameter]) -> Result<Launch> {
-    let mut variables = host.project.variables().clone();
-    activate_parameters(declared, &flags.parameters()?, &mut variables);
-    Ok(Launch { run_configuration: flags.run_configuration.clone(), ..Launch::new(variables) })
+    Ok(flags.hop_options()?.launch(host, declared))
 }
 
 /// The run that all others of this command descend from. Ctrl-C cancels it.

@@ -19,6 +19,7 @@ use crate::{Dataset, Flow, Kind, Project};
 
 /// A batch always takes all that is new.
 const PACING_OPTIONS: [&str; 2] = ["maxfilespertrigger", "maxbytespertrigger"];
+const JOB_KEYS: [&str; 3] = ["penstock.job.", "penstock.input.", "penstock.output."];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -99,7 +100,10 @@ impl Reader<'_> {
 
     fn enter(&self, flow: &Flow) -> Result<Settings> {
         let settings = flow.scope.settings(self.context.now)?;
-        self.note(format!("{} {:?} {}", flow.text, flow.scope, settings.zone));
+        // What a server says of each job counts only where the query names it.
+        let mut scope = flow.scope.clone();
+        scope.values.retain(|key, _| !JOB_KEYS.iter().any(|start| key.starts_with(start)));
+        self.note(format!("{} {scope:?} {}", flow.text, settings.zone));
         Ok(settings)
     }
 

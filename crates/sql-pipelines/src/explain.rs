@@ -71,3 +71,23 @@ impl Graph {
         named.collect()
     }
 }
+impl Graph {
+    /// Each dataset, view or outside table that a dataset names, and whether as a stream.
+    pub fn sources(&self, index: usize) -> BTreeSet<(String, bool)> {
+        let Ok(node) = self.node(index) else { return BTreeSet::new() };
+        let views =
+            node.reads().into_iter().filter(|&own| !self.project.datasets[own].kind.is_table());
+        let views = Vec::from_iter(views.filter_map(|own| Some((own, self.node(own).ok()?))));
+        let mut sources = self.sources_of(node);
+        for (_, view) in &views {
+            sources = &sources - &self.sources_of(view);
+        }
+        for (own, view) in &views {
+            if !views.iter().any(|(_, other)| other.reads().contains(own)) {
+                let is_stream = self.sources_of(view).iter().any(|(_, is_stream)| *is_stream);
+                sources.insert((self.project.datasets[*own].label.clone(), is_stream));
+            }
+        }
+        sources
+    }
+}

@@ -71,8 +71,23 @@ impl FlowRun<'_> {
 
     /// `None` if there is nothing to do.
     pub fn prepare(&self) -> Result<Option<Prepared>> {
+        let mut prepared = self.blank()?;
+        let has_run = match self.dataset().kind {
+            Kind::MaterializedView => self.view(&mut prepared)?,
+            _ if self.flow().is_once && prepared.marker.batch > 0 => false,
+            _ => self.stream(&mut prepared)?,
+        };
+        if has_run {
+            let version = self.target.snapshot.as_ref().map_or(0, |own| own.version() + 1);
+            prepared.checkpoint.definition.table_version = version;
+            prepared.store.save(prepared.marker, &prepared.checkpoint)?;
+        }
+        Ok(has_run.then_some(prepared))
+    }
+
+    fn blank(&self) -> Result<Prepared> {
         let applies_changes = self.analysed.changes.is_some();
-        let mut prepared = Prepared {
+        Ok(Prepared {
             store: self.target.store(self.dataset(), self.flow()),
             marker: self.target.marker(self.flow())?,
             checkpoint: Checkpoint {
@@ -85,18 +100,37 @@ impl FlowRun<'_> {
             replaces_rows: applies_changes,
             reason: None,
             tallies: Vec::new(),
-        };
-        let has_run = match self.dataset().kind {
-            Kind::MaterializedView => self.view(&mut prepared)?,
-            _ if self.flow().is_once && prepared.marker.batch > 0 => false,
-            _ => self.stream(&mut prepared)?,
-        };
-        if has_run {
-            let version = self.target.snapshot.as_ref().map_or(0, |own| own.version() + 1);
-            prepared.checkpoint.definition.table_version = version;
-            prepared.store.save(prepared.marker, &prepared.checkpoint)?;
+        })
+    }
+
+    /// Fails if the stream could not go on from its checkpoint.
+    pub fn check_state(&self) -> Result<()> {
+        let mut prepared = self.blank()?;
+        if prepared.marker.batch == 0 || !is_streaming(&self.analysed.plan) {
+            return Ok(());
         }
-        Ok(has_run.then_some(prepared))
+        self.resume(&mut prepared)?;
+        let late = prepared.checkpoint.watermark;
+        let mode = Mode::Stream { late, closed: late, is_closing: false };
+        self.try_plan(&self.recipe(&prepared, mode, BTreeMap::new()))
+    }
+
+    fn resume(&self, prepared: &mut Prepared) -> Result<()> {
+        if prepared.marker.batch > 0 {
+            prepared.checkpoint = prepared.store.load(prepared.marker)?;
+        }
+        if prepared.checkpoint.definition.applies_changes != self.analysed.changes.is_some() {
+            let error = Error::invalid("a flow cannot change between appending and AUTO CDC");
+            return Err(error.hint(self.way_out()));
+        }
+        Ok(())
+    }
+
+    /// Planning finds out whether the query still fits its state.
+    fn try_plan(&self, recipe: &Recipe) -> Result<()> {
+        let (past, functions) = (recipe.past(self.analysed)?, &*self.graph.functions);
+        let mut step = Step::new(&past, functions, &self.analysed.settings);
+        recipe.rows(&mut step, self.dataset(), self.analysed, functions).map(drop)
     }
 
     fn recipe(&self, prepared: &Prepared, mode: Mode, changes: BTreeMap<String, Change>) -> Recipe {
@@ -136,6 +170,15 @@ impl FlowRun<'_> {
             prepared.checkpoint.definition.shapes.insert(output.operator, output.shape);
         }
         Ok(outputs.follows_watermark)
+    }
+
+    fn way_out(&self) -> String {
+        match self.graph.warehouse.bindings() {
+            Some(_) => {
+                "run a job with the processing type reprocess, as --full-refresh does".into()
+            }
+            None => self.dataset().way_out(),
+        }
     }
 
     fn announce(&self, text: &str) {
@@ -209,13 +252,7 @@ impl FlowRun<'_> {
 
     fn stream(&self, prepared: &mut Prepared) -> Result<bool> {
         let has_begun = prepared.marker.batch > 0;
-        if has_begun {
-            prepared.checkpoint = prepared.store.load(prepared.marker)?;
-        }
-        if prepared.checkpoint.definition.applies_changes != self.analysed.changes.is_some() {
-            let error = Error::invalid("a flow cannot change between appending and AUTO CDC");
-            return Err(error.hint(self.dataset().way_out()));
-        }
+        self.resume(prepared)?;
         let changes = self.advance(&mut prepared.checkpoint.offsets)?;
         let late = prepared.checkpoint.watermark;
         let mode = match is_streaming(&self.analysed.plan) {
@@ -224,10 +261,7 @@ impl FlowRun<'_> {
         };
         let recipe = self.recipe(prepared, mode, changes);
         if has_begun && recipe.changes.is_empty() {
-            // A query that no longer fits its state is told so now, and not with the next row.
-            let (past, functions) = (recipe.past(self.analysed)?, &*self.graph.functions);
-            let mut step = Step::new(&past, functions, &self.analysed.settings);
-            return recipe.rows(&mut step, self.dataset(), self.analysed, functions).map(|_| false);
+            return self.try_plan(&recipe).map(|()| false);
         }
         self.check_history(prepared)?;
         prepared.checkpoint.definition.seen = self.analysed.reads.streamed_columns();
@@ -280,7 +314,17 @@ impl FlowRun<'_> {
 
     /// Moves `offsets` to the end of each stream, and returns the rows between.
     fn advance(&self, offsets: &mut BTreeMap<String, Offset>) -> Result<BTreeMap<String, Change>> {
-        let (before, reads) = (offsets.clone(), &self.analysed.reads);
+        let (mut before, reads) = (offsets.clone(), &self.analysed.reads);
+        let bindings = self.graph.warehouse.bindings();
+        for (key, input) in &reads.inputs {
+            let pin = input.snapshot.as_ref().and_then(|own| bindings?.pin_at(own.location()));
+            // In a job, its processing type says where a stream goes on.
+            if let (Some(Offset::Delta { version, .. }), Some(since)) =
+                (before.get_mut(key), pin.and_then(|pin| pin.since))
+            {
+                *version = since;
+            }
+        }
         let stream = StreamOffsets {
             before: &before,
             home: &self.graph.project.spec.home,
@@ -298,11 +342,13 @@ impl FlowRun<'_> {
             if let Some(Change::Other(how)) = &change {
                 let other_way = match offset {
                     Offset::Files(_) => format!("SET {IGNORE_CHANGED_FILES} = true"),
-                    Offset::Delta { .. } => "read that source in a materialized view".into(),
+                    Offset::Delta { .. } => {
+                        "read that source in a materialized view, or with readChangeFeed".into()
+                    }
                 };
                 return Err(Error::failed(format!("a stream can only follow new rows, but {how}"))
                     .condition("STREAM_SOURCE_CHANGED")
-                    .hint(format!("{}, or {other_way}", self.dataset().way_out())));
+                    .hint(format!("{}, or {other_way}", self.way_out())));
             }
             changes.extend(change.map(|change| (key.clone(), change)));
             offsets.insert(key.clone(), offset);

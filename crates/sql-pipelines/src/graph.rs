@@ -145,7 +145,7 @@ impl Graph {
             Question::Relation(own) => external.recall(key, || Input::named(warehouse, own)),
             Question::Files(own) => external.recall(key, || {
                 let seen = if own.is_streaming { self.seen_columns(key) } else { &[] };
-                Input::at_path(&project.spec.home, own, seen)
+                Input::at_path(warehouse, &project.spec.home, own, seen)
             }),
         };
         let context = Context { project, functions, now: self.now, admit, find: &find };

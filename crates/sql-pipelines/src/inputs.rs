@@ -18,6 +18,12 @@ pub(crate) struct Input {
     /// For the newest version of a Delta table. A worker does not need it.
     #[serde(skip)]
     pub snapshot: Option<Snapshot>,
+    /// It stands for the table's change data feed.
+    #[serde(skip)]
+    pub is_feed: bool,
+    /// It is a layer of a job's input, which only the job moves on.
+    #[serde(skip)]
+    is_bound: bool,
 }
 
 pub(crate) enum Question<'a> {
@@ -30,35 +36,58 @@ pub(crate) enum Question<'a> {
 impl Input {
     pub fn of(snapshot: Snapshot, name: &str) -> Self {
         let found = Found::Contents(Contents::Delta(snapshot.table(name)));
-        Self { found, snapshot: Some(snapshot) }
+        Self { snapshot: Some(snapshot), ..Self::fixed(found) }
+    }
+
+    fn of_table(
+        warehouse: &Warehouse,
+        snapshot: Snapshot,
+        name: &str,
+        is_feed: bool,
+    ) -> Result<Self> {
+        let is_bound =
+            warehouse.bindings().is_some_and(|own| own.input_at(snapshot.location()).is_some());
+        let table = if is_feed { snapshot.change_feed(name, None)? } else { snapshot.table(name) };
+        let found = Found::Contents(Contents::Delta(table));
+        Ok(Self { found, snapshot: Some(snapshot), is_feed, is_bound })
     }
 
     pub fn fixed(found: Found) -> Self {
-        Self { found, snapshot: None }
+        Self { found, snapshot: None, is_feed: false, is_bound: false }
     }
 
     pub fn named(warehouse: &Warehouse, request: &RelationRequest<'_>) -> Result<Self> {
         if request.as_of.is_none()
-            && request.options.is_empty()
+            && let Some(is_feed) = asks_for_feed(request.options, request.is_streaming)
             && let Ok(name) = TableName::resolve(&request.name.parts, &request.settings.database)
             && let Some(Entry::Delta { snapshot, .. }) = warehouse.entry(&name)?
         {
-            return Ok(Self::of(snapshot, &name.to_string()));
+            return Self::of_table(warehouse, snapshot, &name.to_string(), is_feed);
         }
         Found::in_warehouse(warehouse, request).map(Self::fixed)
     }
 
     /// A relative path starts at `home`.
-    pub fn at_path(home: &Path, request: &FilesRequest<'_>, seen: &[Field]) -> Result<Self> {
+    pub fn at_path(
+        warehouse: &Warehouse,
+        home: &Path,
+        request: &FilesRequest<'_>,
+        seen: &[Field],
+    ) -> Result<Self> {
         let is_whole = is_url(Path::new(request.path)) || request.path.starts_with("file:");
         let path = if is_whole { request.path.into() } else { home.join(request.path) };
         let path = absolute_location(&path.to_string_lossy())?;
         if request.format == Some("delta")
             && request.as_of.is_none()
-            && request.options.is_empty()
-            && let Some(snapshot) = Snapshot::open(Path::new(&path))?
+            && let Some(is_feed) = asks_for_feed(request.options, request.is_streaming)
+            && let Some(snapshot) = warehouse.open(Path::new(&path))?
         {
-            return Ok(Self::of(snapshot, &format!("delta.`{}`", request.path)));
+            return Self::of_table(
+                warehouse,
+                snapshot,
+                &format!("delta.`{}`", request.path),
+                is_feed,
+            );
         }
         let request = FilesRequest { path: &path, as_of: request.as_of.clone(), ..*request };
         Contents::of_files(&request, seen).map(|contents| Self::fixed(Found::Contents(contents)))
@@ -74,6 +103,7 @@ impl Input {
     /// It opens no data file.
     fn has_changed(&self, settings: &Settings) -> bool {
         match (&self.snapshot, &self.found) {
+            _ if self.is_bound => false,
             (Some(known), _) => !known.refreshed().ok().flatten().is_some_and(|newest| {
                 (newest.id(), newest.version()) == (known.id(), known.version())
             }),
@@ -104,6 +134,17 @@ impl Inputs {
     pub fn have_changed(&self) -> bool {
         let settings = Settings::new(0);
         self.0.lock().values().any(|input| input.has_changed(&settings))
+    }
+}
+
+/// `None` if there are other options.
+fn asks_for_feed(options: &[(String, String)], is_streaming: bool) -> Option<bool> {
+    match options {
+        [] => Some(false),
+        [(key, value)] if is_streaming && key.eq_ignore_ascii_case("readChangeFeed") => {
+            value.to_lowercase().parse().ok()
+        }
+        _ => None,
     }
 }
 

@@ -11,6 +11,7 @@ mod explain;
 mod flow_run;
 mod graph;
 mod inputs;
+mod job;
 mod lock;
 mod offsets;
 mod preview;

@@ -63,6 +63,12 @@ impl Input {
     pub fn change_since(&self, offset: &Offset, name: &str, home: &Path) -> Result<Option<Change>> {
         let other = |how: String| Ok(Some(Change::Other(how)));
         match (offset, &self.snapshot, &self.found) {
+            (Offset::Delta { id, version }, Some(snapshot), _)
+                if id == snapshot.id() && self.is_feed =>
+            {
+                let feed = snapshot.change_feed(name, Some(*version))?;
+                Ok((!feed.files.is_empty()).then_some(Change::Grew(Contents::Delta(feed))))
+            }
             (Offset::Delta { id, version }, Some(snapshot), _) if id == snapshot.id() => {
                 match snapshot.changes_since(*version)? {
                     Changes::Appended(files) => Ok((!files.is_empty())

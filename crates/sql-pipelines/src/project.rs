@@ -38,7 +38,10 @@ struct Pending {
 impl Project {
     /// Fails only if the spec cannot be used. All else is among the problems.
     pub fn open(spec: &Path) -> Result<Arc<Self>> {
-        let spec = Spec::read(spec)?;
+        Self::of(Spec::read(spec)?)
+    }
+
+    pub fn of(spec: Spec) -> Result<Arc<Self>> {
         let sources = spec.sources();
         Self::new(spec, sources).map(Arc::new)
     }

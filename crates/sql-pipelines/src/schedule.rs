@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use penstock_core::{Code, LogLevel, Result, Run, Runner};
+use penstock_checkpoint::{Marker, Store};
+use penstock_core::{Code, Error, LogLevel, Result, Run, Runner};
 use penstock_sql_plan::on_deep_stack;
 
+use crate::flow_run::Checkpoint;
 use crate::inputs::Inputs;
 use crate::selection::Wanted;
 use crate::{DatasetReport, Graph, Kind, Outcome};
@@ -21,6 +23,32 @@ pub struct Refresh {
     pub run: Arc<Run>,
     /// It is one round of many.
     pub is_continuous: bool,
+    pub(crate) spent: Mutex<Vec<Spent>>,
+}
+
+/// A flow with a new checkpoint, which supersedes its others.
+pub(crate) struct Spent {
+    pub name: String,
+    pub store: Store,
+    pub marker: Marker,
+    pub checkpoint: Checkpoint,
+}
+
+impl Refresh {
+    pub fn new(runner: Arc<dyn Runner>, run: Arc<Run>, is_continuous: bool) -> Self {
+        Self { runner, run, is_continuous, spent: Mutex::default() }
+    }
+
+    /// A job calls this once its tables are published. Until then, they may be rolled back.
+    pub fn drop_old_checkpoints(&self) {
+        let spent = std::mem::take(&mut *self.spent.lock());
+        for Spent { name, store, marker, checkpoint } in spent {
+            if let Err(error) = store.keep_only(marker, &checkpoint) {
+                let message = format!("old checkpoints of {name} stay: {}", error.message);
+                self.run.report(&Error::warning(message));
+            }
+        }
+    }
 }
 
 #[derive(Default)]

@@ -8,6 +8,7 @@ use penstock_warehouse::{Stored, StoredView};
 
 use crate::flow_run::{FlowRun, Prepared};
 use crate::inputs::{Input, Inputs, unknown_input};
+use crate::schedule::Spent;
 use crate::target::Target;
 use crate::{DatasetName, DatasetReport, Flow, Graph, Kind, Outcome, Refresh};
 
@@ -80,6 +81,7 @@ impl Graph {
             add: done.iter().flat_map(|(_, own)| own.writers.clone()).collect(),
             transactions: target.transactions(done.iter().map(|(flow, own)| (*flow, own.marker))),
             is_compaction: false,
+            provenance: self.warehouse.bindings().map(|own| own.provenance.clone()),
         };
         commit.apply(&target.location, target.snapshot.as_ref())?;
 
@@ -88,10 +90,11 @@ impl Graph {
         for (flow, Prepared { store, marker, checkpoint, reason, tallies, .. }) in done {
             report.reason = reason.or(report.reason.take());
             count(&tallies, report);
-            if let Err(error) = store.keep_only(marker, &checkpoint) {
-                let warning = Error::warning(format!("old checkpoints stay: {}", error.message));
-                refresh.run.report(&flow.blame(warning));
-            }
+            let name = flow.name.clone();
+            refresh.spent.lock().push(Spent { name, store, marker, checkpoint });
+        }
+        if self.warehouse.bindings().is_none() {
+            refresh.drop_old_checkpoints();
         }
         report.outcome =
             if report.reason.is_some() { Outcome::Recomputed } else { Outcome::Updated };

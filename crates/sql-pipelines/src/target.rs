@@ -40,7 +40,10 @@ impl Target {
         is_full_refresh: bool,
         now: i64,
     ) -> Result<Self> {
+        let bindings = warehouse.bindings();
+        bindings.map(|own| own.check_writable(&warehouse.table_path(name))).transpose()?;
         let location = match dataset.is_private {
+            true if bindings.is_some() => warehouse.root().join(format!("_{name}")),
             true => {
                 warehouse.root().join("_private").join(file_name(&spec.name)).join(name.to_string())
             }

@@ -6,7 +6,7 @@ use penstock_core::{
     Batches, Code, Error, MAIN_PORT, NodeContext, Output, Place, Result, Source, Split, Splits,
     Task, closest, quoted, unused_column,
 };
-use penstock_delta::{Snapshot, TableFiles};
+use penstock_delta::{Changes, Definition, Snapshot, TableFiles};
 use penstock_hop_pipeline::{Demand, PlanContext, Purpose, Step, Transform};
 use penstock_hop_values::Schema;
 use penstock_spark_values::{Column, Settings};
@@ -15,7 +15,7 @@ use penstock_warehouse::travel;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{place, values};
+use crate::{place, reprocess, values};
 
 /// Reads a Delta table, as it is when the pipeline starts. Apache Hop has no such transform.
 ///
@@ -40,9 +40,24 @@ pub struct DeltaInput {
     version: String,
     /// Reads the version that was the newest at this time, such as `2025-01-31 08:00:00`.
     timestamp: String,
+    /// `all` rows; `changes`, the rows that were added; or `feed`, the rows that were inserted,
+    /// updated or deleted, with their `_change_type` and `_commit_version`.
+    read: Reading,
+    /// For `changes` and `feed`: the version after which they start. In a job of the server, the
+    /// input's processing type says so. With neither, all rows count as added.
+    since_version: String,
     /// The columns to read, if not all.
     #[serde(rename = "fields/field")]
     fields: Vec<InputField>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Reading {
+    #[default]
+    All,
+    Changes,
+    Feed,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -58,10 +73,10 @@ impl Transform for DeltaInput {
             return Err(Error::invalid("it takes no rows").hint("remove the hop that leads to it"));
         }
         let settings = values::settings(cx.rules())?;
-        let snapshot = self.snapshot(cx, &settings)?;
-        let table = snapshot.table(cx.name());
+        let place = self.place(cx)?;
+        let table = self.rows(cx, &place, &self.snapshot(cx, &place, &settings)?)?;
         let (mut output, mut columns) = (Schema::new(), Vec::new());
-        for index in self.indices(cx, &snapshot)? {
+        for index in self.indices(cx, &Definition::of(table.fields.clone()))? {
             let field = values::hop_field(&table.fields[index])?.with_origin(cx.name());
             columns.push((index, cx.demand(&field)));
             output.push(field);
@@ -72,9 +87,59 @@ impl Transform for DeltaInput {
 }
 
 impl DeltaInput {
-    fn snapshot(&self, cx: &PlanContext, settings: &Settings) -> Result<Snapshot> {
-        let location = place::find(cx, &self.path, &self.table, &self.warehouse)?.location;
-        let Some(newest) = Snapshot::open(&location)? else {
+    pub(crate) fn is_incremental(&self) -> bool {
+        self.read != Reading::All
+    }
+
+    pub(crate) fn is_reprocessed(&self, cx: &PlanContext) -> bool {
+        self.place(cx).is_ok_and(|place| {
+            let input = place.warehouse.bindings().and_then(|own| own.input_at(&place.location));
+            input.is_some_and(|input| input.is_reprocessed)
+        })
+    }
+
+    fn place(&self, cx: &PlanContext) -> Result<place::Place> {
+        place::find(cx, &self.path, &self.table, &self.warehouse)
+    }
+
+    fn rows(
+        &self,
+        cx: &PlanContext,
+        place: &place::Place,
+        snapshot: &Snapshot,
+    ) -> Result<TableFiles> {
+        let (name, given) = (cx.name(), cx.resolve(&self.since_version));
+        let pin = place.warehouse.bindings().and_then(|own| own.pin_at(&place.location));
+        let since = match given.trim() {
+            "" => pin.and_then(|pin| pin.since).filter(|_| !reprocess::starts_over(cx)),
+            text => Some(
+                text.parse()
+                    .map_err(|_| Error::invalid(format!("{} is no version", quoted(text))))?,
+            ),
+        };
+        let problem = match (self.read, since) {
+            (Reading::Feed, _) => return snapshot.change_feed(name, since),
+            (Reading::All, _) | (_, None) => return Ok(snapshot.table(name)),
+            (_, Some(since)) => match snapshot.changes_since(since)? {
+                Changes::Appended(files) => return Ok(snapshot.table_of(name, files)),
+                Changes::Rewritten(version) => {
+                    format!("rows were changed or deleted in version {version}")
+                }
+                Changes::Unknown(why) => why,
+            },
+        };
+        Err(Error::failed(format!("the table's new rows cannot be told, as {problem}"))
+            .hint("read its feed, or run a job with the processing type reprocess"))
+    }
+
+    fn snapshot(
+        &self,
+        cx: &PlanContext,
+        place: &place::Place,
+        settings: &Settings,
+    ) -> Result<Snapshot> {
+        let location = &place.location;
+        let Some(newest) = place.warehouse.open(location)? else {
             let message = format!("there is no Delta table at {}", location.display());
             return Err(match cx.execution().purpose {
                 Purpose::Check => Error::warning(message + ", so its fields are not known"),
@@ -88,8 +153,7 @@ impl DeltaInput {
         travel(newest, None, &options, settings)
     }
 
-    fn indices(&self, cx: &PlanContext, snapshot: &Snapshot) -> Result<Vec<usize>> {
-        let definition = snapshot.definition();
+    fn indices(&self, cx: &PlanContext, definition: &Definition) -> Result<Vec<usize>> {
         let columns = &definition.columns;
         if self.fields.is_empty() {
             return Ok((0..columns.len()).filter(|&index| !columns[index].is_hidden()).collect());

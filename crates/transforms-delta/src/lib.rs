@@ -3,6 +3,7 @@
 mod input;
 mod output;
 mod place;
+mod reprocess;
 mod values;
 
 use penstock_hop_pipeline::Plugin;

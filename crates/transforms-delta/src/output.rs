@@ -78,12 +78,27 @@ enum Mode {
 
 impl Transform for DeltaOutput {
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
-        let mode = self.mode(cx)?;
+        let mut mode = self.mode(cx)?;
         let place = place::find(cx, &self.path, &self.table, &self.warehouse)?;
         // An earlier action of a workflow may yet create the database.
         place.obstacle.filter(|_| cx.execution().purpose == Purpose::Run).map_or(Ok(()), Err)?;
         let base = Snapshot::open(&place.location)?;
         base.as_ref().map(Snapshot::check_writable).transpose()?;
+        let bindings = place.warehouse.bindings();
+        bindings.map(|own| own.check_writable(&place.location)).transpose()?;
+        let provenance = bindings.map(|own| own.provenance.clone());
+        if let (Mode::Append, Some(base), Some(own)) = (mode, &base, bindings)
+            && place.location.starts_with(&own.output)
+            && crate::reprocess::is_fed_again(cx)
+        {
+            // Only the job's first write rebuilds the table.
+            let last = base.history().next().transpose()?.map(|entry| entry.details);
+            mode = if last.is_some_and(|last| last["penstock"] == own.provenance) {
+                mode
+            } else {
+                Mode::Overwrite
+            };
+        }
         let (columns, fields): (Vec<_>, Vec<_>) = self.sources(cx)?.into_iter().unzip();
         let mut own = Definition::of(fields);
         own.partition_by(&Vec::from_iter(self.partitions.iter().map(|key| cx.resolve(&key.name))))?;
@@ -102,6 +117,7 @@ impl Transform for DeltaOutput {
             base,
             definition,
             mode,
+            provenance,
             written: Mutex::default(),
         };
         let change = cx.execution().shared(cx.name(), create);
@@ -172,6 +188,7 @@ struct Change {
     base: Option<Snapshot>,
     definition: Definition,
     mode: Mode,
+    provenance: Option<serde_json::Value>,
     /// By the copies that have finished.
     written: Mutex<BTreeMap<usize, Writer>>,
 }
@@ -184,8 +201,15 @@ impl Change {
         };
         let (parameters, definition) =
             ([("mode", mode.into())].into(), Some(self.definition.clone()));
-        let commit =
-            Commit { operation: "WRITE", parameters, definition, remove, add, ..Commit::default() };
+        let commit = Commit {
+            operation: "WRITE",
+            parameters,
+            definition,
+            remove,
+            add,
+            provenance: self.provenance.clone(),
+            ..Commit::default()
+        };
         match commit.apply(&self.location, self.base.as_ref()) {
             // Rows can be added as well to the same table that another writer has just created.
             Err(error) if self.base.is_none() && self.mode == Mode::Append => {

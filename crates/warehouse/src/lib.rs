@@ -3,6 +3,7 @@
 //! A [`Warehouse`] is the folder. [`Tables`] answers the analyser from it, and a [`Session`] runs
 //! statements on it.
 
+mod bindings;
 mod declared;
 mod names;
 mod session;
@@ -10,6 +11,7 @@ mod stored;
 mod tables;
 mod warehouse;
 
+pub use bindings::{BINDINGS_VARIABLE, Bindings, BoundInput, Pin};
 pub use declared::{definition_of, refuse_unsupported};
 pub use names::{CATALOG, DEFAULT_DATABASE, TableName, check_catalog, database_of};
 pub use session::Session;

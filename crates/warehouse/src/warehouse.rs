@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use penstock_core::{Code, Error, Result, closest, is_url};
 use penstock_delta::{Definition, Snapshot, create_file, create_folder, is_table, replace_file};
 use uuid::Uuid;
 
+use crate::Bindings;
 use crate::names::checked;
 use crate::stored::{encode, read};
 use crate::{DEFAULT_DATABASE, Database, FilesTable, Stored, StoredView, TableName};
@@ -19,6 +21,7 @@ const DATABASE_FILE: &str = ".database.json";
 #[derive(Clone, Debug)]
 pub struct Warehouse {
     root: PathBuf,
+    bindings: Option<Arc<Bindings>>,
 }
 
 #[derive(Clone)]
@@ -56,7 +59,20 @@ impl Warehouse {
             let message = format!("a warehouse in an object store, such as {}", root.display());
             return Err(Error::unsupported(message).hint("use a folder on a local or mounted disk"));
         }
-        Ok(Self { root })
+        Ok(Self { root, bindings: None })
+    }
+
+    pub fn bound(bindings: Bindings) -> Self {
+        Self { root: bindings.output.clone(), bindings: Some(Arc::new(bindings)) }
+    }
+
+    pub fn bindings(&self) -> Option<&Bindings> {
+        self.bindings.as_deref()
+    }
+
+    /// The Delta table at `location`: its newest version, or the one that a job is to read.
+    pub fn open(&self, location: &Path) -> Result<Option<Snapshot>> {
+        self.bindings().map_or_else(|| Snapshot::open(location), |own| own.open(location))
     }
 
     pub fn root(&self) -> &Path {
@@ -64,12 +80,17 @@ impl Warehouse {
     }
 
     pub fn database_path(&self, database: &str) -> Result<PathBuf> {
-        Ok(self.root.join(format!("{}.db", checked(database)?)))
+        let database = checked(database)?;
+        Ok(match self.bindings() {
+            Some(own) => own.inputs.get(&database).map_or(&own.output, |own| &own.location).clone(),
+            None => self.root.join(format!("{database}.db")),
+        })
     }
 
     /// Where a managed table of this name is, or would be.
     pub fn table_path(&self, name: &TableName) -> PathBuf {
-        self.root.join(format!("{}.db/{}", name.database(), name.table()))
+        let plain = || self.root.join(format!("{}.db/{}", name.database(), name.table()));
+        self.bindings().map_or_else(plain, |own| own.table_path(name))
     }
 
     fn stored_path(&self, name: &TableName) -> PathBuf {
@@ -97,7 +118,10 @@ impl Warehouse {
     pub fn databases(&self) -> Result<BTreeSet<String>> {
         let names = names_in(&self.root)?;
         let found = names.iter().filter_map(|name| name.strip_suffix(".db"));
-        let all = found.chain([DEFAULT_DATABASE]).filter(|name| self.has_database(name));
+        let inputs =
+            self.bindings().into_iter().flat_map(|own| own.inputs.keys().map(String::as_str));
+        let all =
+            found.chain(inputs).chain([DEFAULT_DATABASE]).filter(|name| self.has_database(name));
         Ok(all.map(str::to_ascii_lowercase).collect())
     }
 
@@ -168,7 +192,7 @@ impl Warehouse {
             Some(Stored::Delta { location }) => {
                 Entry::Delta { snapshot: delta_at(&location)?, is_managed: false }
             }
-            None => match Snapshot::open(&self.table_path(name))? {
+            None => match self.open(&self.table_path(name))? {
                 Some(snapshot) => Entry::Delta { snapshot, is_managed: true },
                 None => return Ok(None),
             },

@@ -3,6 +3,7 @@
 mod cause;
 mod follow;
 mod options;
+pub mod orphans;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -127,3 +127,19 @@ pub enum JobState {
     Updated = 6,
     Drained = 8,
 }
+
+#[derive(Clone, PartialEq, Message)]
+pub struct GetJobsResponse {
+    #[prost(message, repeated, tag = "1")]
+    pub job_info: Vec<JobInfo>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct JobInfo {
+    #[prost(string, tag = "1")]
+    pub job_id: String,
+    #[prost(string, tag = "2")]
+    pub job_name: String,
+    #[prost(enumeration = "JobState", tag = "4")]
+    pub state: i32,
+}

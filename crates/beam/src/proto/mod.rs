@@ -64,6 +64,7 @@ pub mod method {
     pub const PREPARE: &str = "/org.apache.beam.model.job_management.v1.JobService/Prepare";
     pub const RUN: &str = "/org.apache.beam.model.job_management.v1.JobService/Run";
     pub const CANCEL: &str = "/org.apache.beam.model.job_management.v1.JobService/Cancel";
+    pub const JOBS: &str = "/org.apache.beam.model.job_management.v1.JobService/GetJobs";
     pub const JOB_STATE: &str = "/org.apache.beam.model.job_management.v1.JobService/GetState";
     pub const MESSAGES: &str =
         "/org.apache.beam.model.job_management.v1.JobService/GetMessageStream";

@@ -7,8 +7,9 @@ mod init;
 mod job_server;
 mod preview;
 mod run;
+mod serve;
 mod sql;
-mod sql_project;
+pub mod sql_project;
 mod task;
 mod test;
 pub mod worker;
@@ -42,6 +43,18 @@ pub enum Command {
     JobServer(job_server::JobServerCommand),
     /// Run tasks for the Beam runners on this machine
     Worker(worker::WorkerCommand),
+    /// Run the control plane, which keeps and schedules deployed pipelines
+    Serve(serve::ServeCommand),
+    /// Fill a new data folder from a backup
+    Restore(serve::RestoreCommand),
+    #[command(flatten)]
+    Remote(crate::remote::RemoteCommand),
+    #[command(name = penstock_control::protocol::JOB_COMMAND, hide = true)]
+    RunJob(crate::job::JobCommand),
+    #[command(name = penstock_control::protocol::INSPECT_COMMAND, hide = true)]
+    InspectEntry,
+    #[command(hide = true)]
+    Openapi,
     #[command(name = penstock_cluster::TASK_COMMAND, hide = true)]
     Task,
 }
@@ -62,6 +75,12 @@ impl Command {
             Self::JobServer(command) => command.execute(),
             Self::Worker(command) => command.execute(),
             Self::Task => task::execute(),
+            Self::Serve(command) => command.execute(),
+            Self::Restore(command) => command.execute(),
+            Self::Remote(command) => command.execute(),
+            Self::RunJob(command) => command.execute(),
+            Self::InspectEntry => crate::job::inspect(),
+            Self::Openapi => serve::print_openapi(),
         }
     }
 }

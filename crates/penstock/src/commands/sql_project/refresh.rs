@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
-use penstock_sql_pipelines::{DatasetReport, Graph, Outcome, Refresh, Selection};
+use penstock_sql_pipelines::{DatasetReport, Outcome, Refresh, Selection};
 use serde::Serialize;
 
 use super::SqlProject;
@@ -69,7 +69,7 @@ impl SqlProject {
             true => session::start_endless_run(engine).map(|(run, stop)| (run, Some(stop)))?,
             false => (session::start_run(engine)?.0, None),
         };
-        let refresh = Refresh { runner, run, is_continuous: flags.continuous };
+        let refresh = Refresh::new(runner, run, flags.continuous);
         let mut selection = Selection {
             refresh: flags.refresh.clone(),
             full_refresh: flags.full_refresh.clone(),
@@ -117,7 +117,7 @@ impl SqlProject {
             let next = waits.map_or("", |_| "; waiting for new rows");
             let text = format!("{} in {:.2?}{next}", summary(&datasets), started.elapsed());
             refresh.run.log(LogLevel::Minimal, &spec.name, &text);
-            if !waits.is_some_and(|stop| await_input(&graph, stop)) {
+            if !waits.is_some_and(|stop| await_news(stop, || graph.has_new_input())) {
                 return Ok(error.map_or(Exit::Success, |_| Exit::Failed));
             }
             selection.refresh.append(&mut selection.full_refresh);
@@ -137,12 +137,12 @@ fn summary(datasets: &[DatasetReport]) -> String {
 }
 
 /// False if `stop` is set first.
-fn await_input(graph: &Graph, stop: &AtomicBool) -> bool {
+pub fn await_news(stop: &AtomicBool, mut has_news: impl FnMut() -> bool) -> bool {
     let mut due = Instant::now();
     while !stop.load(Ordering::Relaxed) {
         let started = Instant::now();
         if started >= due {
-            if graph.has_new_input() {
+            if has_news() {
                 return true;
             }
             due = started + (started.elapsed() * PAUSE_PER_LOOK).clamp(LEAST_PAUSE, LONGEST_PAUSE);

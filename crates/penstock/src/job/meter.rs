@@ -1,0 +1,134 @@
+//! Adds up the counters of all dataflows of a job, and reports them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use penstock_control::protocol::{FromJob, NodeCounters, Sample, StreamMetrics};
+use penstock_control::{JobMetrics, Mode};
+use penstock_core::{Dataflow, Error, Owner, Result, Run, Runner};
+use penstock_hop_pipeline::{Execution, Runners};
+use penstock_sql_pipelines::DatasetReport;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::link::Link;
+use crate::placement::Placement;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+pub struct Meter {
+    placement: Arc<Placement>,
+    tally: Arc<Mutex<Tally>>,
+    stream: Option<Mutex<(StreamMetrics, Instant)>>,
+}
+
+#[derive(Default)]
+struct Tally {
+    ended: BTreeMap<String, NodeCounters>,
+    running: Vec<Arc<Owner>>,
+}
+
+fn add(totals: &mut BTreeMap<String, NodeCounters>, owner: &Owner) {
+    let (total, own) = (totals.entry(owner.name.clone()).or_default(), &owner.counters);
+    total.read += own.read.get();
+    total.written += own.written.get();
+    total.input += own.input.get();
+    total.output += own.output.get() + own.updated.get();
+    total.rejected += own.rejected.get();
+    total.errors += own.errors.get();
+    total.busy_seconds += own.busy_micros.get() as f64 / 1e6;
+}
+
+impl Meter {
+    pub fn start(placement: Arc<Placement>, link: &Arc<Link>, mode: Mode) -> Result<Arc<Self>> {
+        let stream =
+            (mode == Mode::Stream).then(|| Mutex::new((StreamMetrics::default(), Instant::now())));
+        let meter = Arc::new(Self { placement, tally: Arc::default(), stream });
+        let (own, link, started) = (Arc::downgrade(&meter), link.clone(), Instant::now());
+        let report = move || loop {
+            std::thread::sleep((started.elapsed() / 20).clamp(FIRST_PAUSE, LONGEST_PAUSE));
+            let Some(sample) = own.upgrade().map(|meter| meter.sample()) else { return };
+            link.send(&FromJob::Sample(sample));
+        };
+        std::thread::Builder::new().spawn(report).map_err(Error::internal).map(|_| meter)
+    }
+
+    pub fn runner_of_flags(&self, name: &str) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(Metered {
+            runner: self.placement.runner_of_flags(name)?,
+            tally: self.tally.clone(),
+        }))
+    }
+
+    pub fn sample(&self) -> Sample {
+        let tally = self.tally.lock();
+        let mut nodes = tally.ended.clone();
+        tally.running.iter().for_each(|owner| add(&mut nodes, owner));
+        drop(tally);
+        let totals = JobMetrics {
+            cpu_seconds: cpu_seconds().unwrap_or_default(),
+            rows_read: nodes.values().map(|own| own.input).sum(),
+            rows_written: nodes.values().map(|own| own.output).sum(),
+        };
+        let stream = self.stream.as_ref().map(|own| own.lock().clone());
+        let stream = stream.map(|(own, since)| StreamMetrics {
+            quiet_seconds: since.elapsed().as_secs_f64(),
+            ..own
+        });
+        Sample { at: chrono::Utc::now(), totals, nodes, stream }
+    }
+
+    pub fn note_idleness(&self) {
+        self.stream.iter().for_each(|own| own.lock().1 = Instant::now());
+    }
+
+    pub fn note_batch(&self, took: Duration) {
+        if let Some((metrics, since)) = self.stream.as_ref().map(Mutex::lock).as_deref_mut() {
+            (metrics.last_batch_seconds, *since) = (took.as_secs_f64(), Instant::now());
+            metrics.batches += 1;
+        }
+    }
+
+    pub fn note_datasets(&self, reports: &[DatasetReport]) {
+        let late: u64 = reports.iter().map(|report| report.late_rows).sum();
+        self.stream.iter().for_each(|own| own.lock().0.late_rows += late);
+    }
+}
+
+fn cpu_seconds() -> Option<f64> {
+    let (id, mut system) = (sysinfo::get_current_pid().ok()?, System::new().ok()?);
+    let wanted = ProcessRefreshKind::nothing().with_cpu();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
+    Some(system.process(id)?.accumulated_cpu_time() as f64 / 1000.0)
+}
+
+impl Runners for Meter {
+    fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(Metered {
+            runner: self.placement.runner_for(execution)?,
+            tally: self.tally.clone(),
+        }))
+    }
+}
+
+struct Metered {
+    runner: Arc<dyn Runner>,
+    tally: Arc<Mutex<Tally>>,
+}
+
+impl Runner for Metered {
+    fn run(&self, dataflow: Dataflow, run: &Arc<Run>) -> Result<()> {
+        // The nodes of a SQL flow share one owner.
+        let owners =
+            BTreeMap::from_iter(dataflow.owners().into_iter().map(|own| (Arc::as_ptr(&own), own)));
+        self.tally.lock().running.extend(owners.values().cloned());
+        let outcome = self.runner.run(dataflow, run);
+        let Tally { ended, running } = &mut *self.tally.lock();
+        running
+            .extract_if(.., |own| owners.contains_key(&Arc::as_ptr(own)))
+            .for_each(|own| add(ended, &own));
+        outcome
+    }
+}

@@ -1,0 +1,126 @@
+//! The process in which the server runs one job.
+
+mod catalogs;
+mod entry;
+mod link;
+mod meter;
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use clap::Args;
+use penstock_control::protocol::{Assignment, FromJob, Inspection};
+use penstock_control::{Ending, Mode};
+use penstock_core::{Code, Error, LogLevel, Result, Run, Secret};
+
+use self::catalogs::Catalogs;
+pub use self::entry::problems;
+use self::entry::{Entry, Pass};
+use self::link::Link;
+use self::meter::Meter;
+use crate::commands::sql_project::await_news;
+use crate::exit::Exit;
+use crate::options::EngineFlags;
+use crate::placement::Placement;
+use crate::session;
+
+#[derive(Args)]
+pub struct JobCommand {
+    #[arg(long)]
+    lock: PathBuf,
+    /// Where to write a drawing of what runs
+    #[arg(long)]
+    graph: PathBuf,
+    #[command(flatten)]
+    engine: EngineFlags,
+}
+
+impl JobCommand {
+    pub fn execute(self) -> Result<Exit> {
+        // When memory runs out, the kernel should take a job rather than the server.
+        std::fs::write("/proc/self/oom_score_adj", "500").ok();
+        let (run, _) = session::start_run(&self.engine)?;
+        let link = Link::open(&run)?;
+        let lock = File::create(&self.lock).and_then(|file| file.lock().map(|()| file));
+        let _lock = lock.map_err(|cause| Error::io("lock", &self.lock, cause))?;
+        // The work comes only after this, so a process that an earlier server left behind does none.
+        let assignment = link.ask_for_work()?;
+        assignment.secrets.iter().for_each(|secret| drop(Secret::new(secret)));
+        let placement = Placement::named(&self.engine, Some(assignment.job.id.to_string()));
+        let meter = Meter::start(placement, &link, assignment.mode)?;
+        let outcome = self.work(&assignment, &run, &link, &meter);
+        link.send(&FromJob::Sample(meter.sample()));
+        link.send(&FromJob::Ended(outcome.unwrap_or_else(|error| ending_after(&error))));
+        Ok(Exit::Success)
+    }
+
+    fn work(
+        &self,
+        assignment: &Assignment,
+        run: &Arc<Run>,
+        link: &Link,
+        meter: &Arc<Meter>,
+    ) -> Result<Ending> {
+        let (name, reported) = (&assignment.job.pipeline, |error: &Error| run.report(error));
+        let log = |text: String| run.log(LogLevel::Basic, name, &text);
+        let mut catalogs = Catalogs::new(assignment);
+        for layer in catalogs.restore().inspect_err(reported)? {
+            log(format!("took back what an unpublished job wrote to {layer}"));
+        }
+        let mut entry = Entry::new(assignment, meter, &self.graph);
+        loop {
+            let started = Instant::now();
+            catalogs.follow(&link.advances()).inspect_err(reported)?;
+            let pass: Pass = entry.run(catalogs.bindings(), run)?;
+            run.check()?;
+            if let Some(mut publication) = catalogs.publication().inspect_err(reported)? {
+                publication.metrics = meter.sample().totals;
+                let number = link.publish(publication.clone())?;
+                catalogs.note_publication(number, publication);
+                log(format!("published version {number} of {}", assignment.output.name));
+            }
+            pass.drop_old_checkpoints();
+            meter.note_batch(started.elapsed());
+            catalogs.move_on();
+            if assignment.mode == Mode::Batch || !(pass.can_grow() || catalogs.has_stream_layer()) {
+                return Ok(Ending::Completed);
+            }
+            let has_news = || {
+                meter.note_idleness();
+                run.is_over()
+                    || pass.has_new_input()
+                    || catalogs.follow(&link.advances()).unwrap_or(true)
+            };
+            if !await_news(&link.stop, has_news)
+                || link.stop.load(Ordering::Relaxed)
+                || run.is_over()
+            {
+                return Ok(Ending::Stopped);
+            }
+        }
+    }
+}
+
+fn ending_after(error: &Error) -> Ending {
+    let text = error.to_string();
+    match error.code {
+        Code::Cancelled => Ending::Stopped,
+        _ => Ending::Failed(
+            text.strip_prefix("error: ").unwrap_or(&text).chars().take(2000).collect(),
+        ),
+    }
+}
+
+/// Answers one [`Inspection`] with a list of problems.
+pub fn inspect() -> Result<Exit> {
+    let (mut socket, mut question) = (link::socket()?, String::new());
+    BufReader::new(&socket).read_line(&mut question).map_err(Error::internal)?;
+    let inspection: Inspection = serde_json::from_str(&question).map_err(Error::internal)?;
+    let problems = entry::problems(&inspection).unwrap_or_else(|problem| vec![problem]);
+    let answer = serde_json::to_vec(&problems).map_err(Error::internal)?;
+    socket.write_all(&answer).map_err(Error::internal).map(|()| Exit::Success)
+}
