@@ -37,7 +37,7 @@ pub use failure::{Failure, Failures};
 pub use log::{LogLevel, Reporter};
 pub use origin::Locator;
 pub use output::{Emitter, Output, Yield};
-pub use run::{MAX_RUN_DEPTH, POLL_INTERVAL, Resources, Run, RunState};
+pub use run::{MAX_RUN_DEPTH, POLL_INTERVAL, Resources, Run, RunState, is_interrupted};
 pub use secret::{Secret, redact};
 pub use shard::{FilePart, Shard, ShardSize};
 pub use spill::{BatchStore, SpillFile, Spilled, Stored};

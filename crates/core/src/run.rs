@@ -236,3 +236,8 @@ impl Run {
         }
     }
 }
+
+/// Whether a signal has asked the process to stop, for work that comes before any run.
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}

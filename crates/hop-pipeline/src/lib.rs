@@ -16,6 +16,7 @@ mod rehearsal;
 mod scope;
 mod step;
 mod survey;
+mod transaction;
 mod transform;
 mod usage;
 
@@ -30,5 +31,6 @@ pub use registry::{Plugin, Registry};
 pub use scope::{Scope, ScopeKind};
 pub use step::Step;
 pub use survey::{Call, Inspection, is_unresolved, is_workflow, survey, survey_calls};
+pub use transaction::{Participant, Transaction};
 pub use transform::{Links, Transform};
 pub use usage::Demand;

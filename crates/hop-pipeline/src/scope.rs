@@ -1,11 +1,13 @@
 //! The variables of the pipelines and workflows that are running, as Set Variables changes them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use parking_lot::RwLock;
 use penstock_core::Run;
 use penstock_hop_model::Variables;
+
+use crate::Transaction;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScopeKind {
@@ -19,6 +21,7 @@ pub struct Scope {
     pub parent: Option<Arc<Scope>>,
     pub started: SystemTime,
     variables: RwLock<Variables>,
+    pub(crate) transaction: OnceLock<Transaction>,
 }
 
 impl Scope {
@@ -29,7 +32,14 @@ impl Scope {
         variables: Variables,
     ) -> Arc<Self> {
         let (started, variables) = (SystemTime::now(), RwLock::new(variables));
-        Arc::new(Self { kind, name: name.to_owned(), parent, started, variables })
+        Arc::new(Self {
+            kind,
+            name: name.to_owned(),
+            parent,
+            started,
+            variables,
+            transaction: OnceLock::new(),
+        })
     }
 
     /// As they are now.

@@ -1,11 +1,13 @@
 //! What a transform provides.
 
+use std::sync::Arc;
+
 use penstock_core::Result;
 use penstock_hop_model::Element;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use crate::{PlanContext, Step};
+use crate::{Execution, PlanContext, Step};
 
 /// A transform's settings, as read from its XML. The struct also yields the reference page, from
 /// its doc comments, and the keys for metadata injection.
@@ -40,6 +42,11 @@ pub trait Transform: DeserializeOwned + JsonSchema + Send + Sync + 'static {
 
     fn links(&self) -> Links {
         Links::default()
+    }
+
+    /// Does what must be done before any transform of a run is planned, such as creating a table.
+    fn start(&self, _execution: &Arc<Execution>, _name: &str) -> Result<()> {
+        Ok(())
     }
 
     /// Compiles the settings for one copy. It must be quick and change nothing outside, as `check`
@@ -77,12 +84,17 @@ impl Links {
 /// [`Transform`] without its type.
 pub(crate) trait AnyTransform: Send + Sync {
     fn links(&self) -> Links;
+    fn start(&self, execution: &Arc<Execution>, name: &str) -> Result<()>;
     fn plan(&self, cx: &PlanContext) -> Result<Step>;
 }
 
 impl<T: Transform> AnyTransform for T {
     fn links(&self) -> Links {
         Transform::links(self)
+    }
+
+    fn start(&self, execution: &Arc<Execution>, name: &str) -> Result<()> {
+        Transform::start(self, execution, name)
     }
 
     fn plan(&self, cx: &PlanContext) -> Result<Step> {

@@ -22,6 +22,7 @@ pub fn registry() -> Registry {
         penstock_transforms_beam::transforms(),
         penstock_transforms_calculator::transforms(),
         penstock_transforms_compose::transforms(),
+        penstock_transforms_databases::transforms(),
         penstock_transforms_delta::transforms(),
         penstock_transforms_fields::transforms(),
         penstock_transforms_files::transforms(),
@@ -39,6 +40,7 @@ pub fn actions() -> Vec<ActionPlugin> {
     [
         penstock_hop_workflow::actions(),
         penstock_hop_testing::actions(),
+        penstock_transforms_databases::actions(),
         penstock_transforms_script::actions(),
     ]
     .concat()

@@ -8,14 +8,11 @@ use penstock_core::{
 };
 use penstock_hop_pipeline::{Column, Execution, Links, PlanContext, Step, Transform};
 use penstock_hop_values::{Field, ValueType, integers};
+use penstock_transforms_databases::database_sequence;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Numbers the rows from a counter.
-///
-/// # Limits
-///
-/// A database sequence is refused.
+/// Numbers the rows from a counter, or from a sequence of a database.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Sequence {
@@ -29,6 +26,16 @@ pub struct Sequence {
     /// Takes the numbers from a database sequence.
     #[schemars(extend("inject" = "use_database"))]
     use_database: bool,
+    /// The sequence's database.
+    #[schemars(extend("inject" = "connection"))]
+    connection: String,
+    /// The sequence's schema.
+    #[schemars(extend("inject" = "schema"))]
+    schema: String,
+    /// The sequence.
+    #[serde(rename = "seqname")]
+    #[schemars(extend("inject" = "seqname"))]
+    sequence: String,
     /// All copies and transforms in a run that name one counter share it. The field's name if empty.
     #[schemars(extend("inject" = "counter_name"))]
     counter_name: String,
@@ -61,10 +68,11 @@ impl Transform for Sequence {
     }
 
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        let mut output = cx.input().clone();
+        output.push(Field::new(&self.field, ValueType::Integer).with_origin(cx.name()));
         if self.use_database {
-            return Err(Error::unsupported(
-                "a database sequence (use_database) is not implemented",
-            ));
+            let task = database_sequence(cx, &self.connection, &self.schema, &self.sequence)?;
+            return Ok(Step::new(output, task).with_effects());
         } else if !self.use_counter {
             return Err(Error::invalid("neither a counter nor a database sequence is chosen"));
         }
@@ -73,8 +81,6 @@ impl Transform for Sequence {
             "" => self.numbering(cx, name)?,
             _ => self.configured(cx, name)?,
         };
-        let mut output = cx.input().clone();
-        output.push(Field::new(&self.field, ValueType::Integer).with_origin(cx.name()));
         let place = if is_shared(cx, name) { Place::Submitter } else { Place::Anywhere };
         Ok(Step::new(output, task).placed(place))
     }

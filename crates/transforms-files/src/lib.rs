@@ -1,7 +1,7 @@
 //! Hop transforms that read, write and list files.
 
 mod file_system;
-mod input_files;
+pub mod input_files;
 mod output_names;
 mod parquet;
 mod result_files;
@@ -14,6 +14,9 @@ mod tokens;
 use penstock_hop_pipeline::Plugin;
 
 /// The parts from which other crates build transforms that read and write text.
+pub use output_names::{Claims, NameSuffix, start_time};
+pub use result_files::ResultFiles;
+
 pub mod text {
     pub use crate::text_input::chunk_bytes;
     pub use crate::text_input::columns::Conversion;

@@ -35,7 +35,12 @@ pub struct Finished {
 impl Plan {
     /// Fails only where no transform is at fault; see [`problems`](Self::problems) for the rest.
     pub fn new(host: &Arc<Host>, pipeline: &Pipeline, mut launch: Launch) -> Result<Self> {
+        let is_replanned = launch.start.is_some();
         let execution = Arc::new(start_execution(host, pipeline, &mut launch)?);
+        if !is_replanned {
+            execution.scope.begin_transaction_if(&execution.configuration);
+            start_transforms(pipeline, &execution, &launch)?;
+        }
         let tap = |(name, tap): &(String, Override)| Ok((tapped(pipeline, name)?, tap.clone()));
         let taps = launch.taps.iter().map(tap).collect::<Result<Vec<_>>>()?;
         let mut planner = Planner::new(pipeline, execution, &launch);
@@ -74,6 +79,8 @@ impl Plan {
             let runner = self.execution.host.runners.runner_for(&self.execution);
             runner.and_then(|runner| runner.run(self.dataflow, run)).err()
         });
+        let ended = self.execution.scope.end_transaction(error.is_none());
+        let error = error.or(ended.err());
         let most = |of: fn(&Counters) -> &Counter| {
             owners.iter().map(|owner| of(&owner.counters).get()).max().unwrap_or(0)
         };
@@ -100,6 +107,30 @@ impl Plan {
                 && same_name(&node.owner.name, transform)
         })
     }
+}
+
+/// Nothing starts unless the settings of all can be read.
+fn start_transforms(
+    pipeline: &Pipeline,
+    execution: &Arc<Execution>,
+    launch: &Launch,
+) -> Result<()> {
+    let all =
+        pipeline.members.iter().enumerate().map(|(at, own)| (pipeline.entry(at), &own.settings));
+    let all = all.filter(|(entry, _)| {
+        !launch.replacements.iter().any(|(name, _)| same_name(name, &entry.name))
+    });
+    let all = all
+        .map(|(entry, settings)| Some((entry, settings.as_ref().ok()?)))
+        .collect::<Option<Vec<_>>>();
+    for (entry, settings) in
+        all.filter(|_| launch.purpose == crate::Purpose::Run).unwrap_or_default()
+    {
+        settings
+            .start(execution, &entry.name)
+            .map_err(|error| error.within(&entry.name, &entry.position))?;
+    }
+    Ok(())
 }
 
 fn start_execution(

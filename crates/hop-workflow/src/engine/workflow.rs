@@ -79,11 +79,15 @@ impl Workflow {
         let configuration = launch.run_configuration.map(|name| launch.variables.resolve(&name));
         check_run_configuration(host, configuration.as_deref())?;
         let graph = engine.graph(file);
+        let scope = Scope::new(ScopeKind::Workflow, &file.name, launch.parent, launch.variables);
+        scope.begin_transaction_if(
+            &host.project.workflow_run_configuration(configuration.as_deref())?,
+        );
         Ok(Self {
             engine: engine.clone(),
             host: host.clone(),
             run: run.clone(),
-            scope: Scope::new(ScopeKind::Workflow, &file.name, launch.parent, launch.variables),
+            scope,
             first: graph.first(launch.start_action.as_deref())?,
             graph,
             joins: Joins::default(),
@@ -132,6 +136,7 @@ impl Workflow {
             self.run.report(&self.blame(error, node));
         }
         outcome.success &= outcome.errors == 0;
+        self.scope.end_transaction(outcome.success)?;
         let ends_repeat = self.ends_repeat.load(Ordering::Relaxed);
         Ok(Ended { outcome, variables: self.scope.variables(), ends_repeat })
     }

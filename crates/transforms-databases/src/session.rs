@@ -1,0 +1,142 @@
+//! A connection that is opened when it is first needed, and that several transforms may share.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use penstock_core::{Code, Error, Place, Result, Run, blocking, is_interrupted, quoted};
+use penstock_databases::{Connection, Dialect, Interrupt, lexer};
+use penstock_hop_pipeline::{Execution, Participant, PlanContext, Purpose, Scope};
+use penstock_hop_workflow::ActionContext;
+
+use crate::profile::Profile;
+
+#[derive(Default)]
+struct Slot(Mutex<Option<Connection>>);
+
+impl Participant for Slot {
+    fn end(&self, commits: bool) -> Result<()> {
+        let Some(mut connection) = blocking(|| self.0.lock().take()) else { return Ok(()) };
+        connection.interrupt_when(Arc::new(is_interrupted));
+        if commits { connection.commit() } else { connection.roll_back().or(Ok(())) }
+    }
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub profile: Arc<Profile>,
+    slot: Arc<Slot>,
+    /// A transactional pipeline or workflow commits it.
+    pub is_held: bool,
+}
+
+impl Session {
+    pub fn of(cx: &PlanContext, connection: &str) -> Result<Self> {
+        Ok(Self::in_run(
+            cx.execution(),
+            Profile::load(&cx.host().project, cx.variables(), connection)?,
+        ))
+    }
+
+    pub fn in_run(execution: &Execution, mut profile: Profile) -> Self {
+        profile.address.may_create = execution.purpose == Purpose::Run;
+        // A SQLite file takes one writer, so two connections of a pipeline would wait for each other.
+        let file = (profile.dialect() == Dialect::Sqlite)
+            .then(|| execution.shared(&profile.address.database, Slot::default));
+        Self::new(profile, &execution.scope, file)
+    }
+
+    pub fn for_action(cx: &ActionContext, connection: &str) -> Result<Self> {
+        Ok(Self::new(Profile::load(&cx.host.project, &cx.variables, connection)?, cx.scope, None))
+    }
+
+    fn new(profile: Profile, scope: &Scope, shared: Option<Arc<Slot>>) -> Self {
+        let key = format!("{} {}", profile.name, profile.address);
+        let held = scope.transaction().and_then(|own| own.join(&key, Slot::default));
+        Self {
+            profile: Arc::new(profile),
+            is_held: held.is_some(),
+            slot: held.or(shared).unwrap_or_default(),
+        }
+    }
+
+    /// Whether others may be waiting for the connection while it is in use.
+    pub fn is_shared(&self) -> bool {
+        self.is_held || self.profile.dialect() == Dialect::Sqlite
+    }
+
+    /// For a step that only reads.
+    pub fn place(&self) -> Place {
+        if self.is_shared() { Place::Submitter } else { Place::Anywhere }
+    }
+
+    pub fn with<T>(
+        &self,
+        run: &Arc<Run>,
+        work: impl FnOnce(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        let run = run.clone();
+        self.with_interrupt(Arc::new(move || run.is_over()), work)
+    }
+
+    pub fn before_run<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        self.with_interrupt(Arc::new(is_interrupted), work)
+    }
+
+    /// Asks for what a plan needs. To `check`, a database that does not answer is only a doubt.
+    pub fn ask<T>(
+        &self,
+        cx: &PlanContext,
+        work: impl FnOnce(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        static SILENT: Mutex<Vec<(String, Error)>> = Mutex::new(Vec::new());
+        if cx.execution().purpose != Purpose::Check {
+            return self.before_run(work);
+        }
+        let address = self.profile.address.to_string();
+        let known =
+            SILENT.lock().iter().find(|(own, _)| *own == address).map(|(_, error)| error.clone());
+        known.map_or_else(|| self.before_run(work), Err).map_err(|error| match error.code {
+            Code::Io | Code::BadValue => {
+                SILENT.lock().extend((error.code == Code::Io).then(|| (address, error.clone())));
+                Error::warning(format!("its fields are not known: {}", error.message))
+            }
+            _ => error,
+        })
+    }
+
+    fn with_interrupt<T>(
+        &self,
+        interrupt: Interrupt,
+        work: impl FnOnce(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        let mut slot = blocking(|| self.slot.0.lock());
+        let connection = match &mut *slot {
+            Some(open) => open,
+            none => none.insert(self.open(interrupt.clone()).map_err(|error| self.blame(error))?),
+        };
+        connection.interrupt_when(interrupt);
+        work(connection).map_err(|error| self.blame(error))
+    }
+
+    fn open(&self, interrupt: Interrupt) -> Result<Connection> {
+        let mut connection = Connection::open(&self.profile.address, interrupt)?;
+        for statement in
+            lexer::statements(connection.dialect, &self.profile.greeting, &[lexer::Part::Code])
+        {
+            connection.script(&statement)?;
+        }
+        self.is_held.then(|| connection.begin()).transpose().map(|_| connection)
+    }
+
+    /// Names the connection.
+    pub fn blame(&self, error: Error) -> Error {
+        match error.code {
+            Code::Cancelled => error,
+            _ => error.context(format!("the connection {}", quoted(&self.profile.name))),
+        }
+    }
+
+    pub fn commit(&self, connection: &mut Connection) -> Result<()> {
+        if self.is_held { Ok(()) } else { connection.commit() }
+    }
+}
