@@ -20,3 +20,4 @@ pub use actions::actions;
 pub use context::{ActionContext, InspectContext};
 pub use engine::WorkflowEngine;
 pub use log_pipelines::LogPipelines;
+pub use network::{interruptibly, root_cause};

@@ -27,11 +27,13 @@ pub fn registry() -> Registry {
         penstock_transforms_fields::transforms(),
         penstock_transforms_files::transforms(),
         penstock_transforms_flow::transforms(),
+        penstock_transforms_formats::transforms(),
         penstock_transforms_formula::transforms(),
         penstock_transforms_groups::transforms(),
         penstock_transforms_joins::transforms(),
         penstock_transforms_script::transforms(),
         penstock_transforms_strings::transforms(),
+        penstock_transforms_web::transforms(),
     ];
     Registry::new(families.concat())
 }
@@ -41,6 +43,7 @@ pub fn actions() -> Vec<ActionPlugin> {
         penstock_hop_workflow::actions(),
         penstock_hop_testing::actions(),
         penstock_transforms_databases::actions(),
+        penstock_transforms_formats::actions(),
         penstock_transforms_script::actions(),
     ]
     .concat()

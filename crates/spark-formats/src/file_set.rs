@@ -5,6 +5,7 @@ use penstock_spark_values::{Field, Settings, Type};
 use serde::{Deserialize, Serialize};
 
 use crate::csv::Csv;
+use crate::documents::Documents;
 use crate::json::Json;
 use crate::listing::{self, Partitioning};
 use crate::scan::{self, Decoder};
@@ -18,12 +19,16 @@ pub enum Format {
     Json,
     Parquet,
     Text,
+    Avro,
+    Excel,
+    Xml,
 }
 
 impl Format {
     /// Ignores letter case.
     pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Csv, Self::Json, Self::Parquet, Self::Text];
+        let all =
+            [Self::Csv, Self::Json, Self::Parquet, Self::Text, Self::Avro, Self::Excel, Self::Xml];
         all.into_iter().find(|format| format.name().eq_ignore_ascii_case(name))
     }
 
@@ -33,6 +38,9 @@ impl Format {
             Self::Json => "json",
             Self::Parquet => "parquet",
             Self::Text => "text",
+            Self::Avro => "avro",
+            Self::Excel => "excel",
+            Self::Xml => "xml",
         }
     }
 }
@@ -156,6 +164,14 @@ impl FileSet {
             Format::Json => Box::new(Json::new(options, settings)?.reader(fields)?),
             Format::Text => Box::new(Text::new(options, fields)?),
             Format::Parquet => return Ok(None),
+            Format::Avro | Format::Excel | Format::Xml => {
+                let documents = Documents::new(self.format, options, fields)?;
+                Box::new(
+                    Json::new(&options.for_converted_records(), settings)?
+                        .of_documents(documents)
+                        .reader(fields)?,
+                )
+            }
         }))
     }
 
@@ -170,6 +186,9 @@ impl FileSet {
                 found.iter().cloned().chain(gone).collect()
             }
             Format::Text => vec![Field::new("value", Type::String)],
+            Format::Avro | Format::Excel | Format::Xml => {
+                Documents::new(self.format, options, &[])?.infer(files, seen)?
+            }
         };
         if !fields.is_empty() {
             return Ok(fields);

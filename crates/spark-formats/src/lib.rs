@@ -1,6 +1,7 @@
 //! CSV, JSON and Parquet as Spark reads them: tables of files, and functions.
 
 mod csv;
+mod documents;
 mod file_set;
 mod functions;
 mod json;

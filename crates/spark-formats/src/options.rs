@@ -56,11 +56,21 @@ const FOR_JSON: &str = "primitivesAsString prefersDecimal inferTimestamp dropFie
     allowComments allowUnquotedFieldNames allowSingleQuotes allowNumericLeadingZeros \
     allowNonNumericNumbers allowBackslashEscapingAnyCharacter allowUnquotedControlChars \
     ignoreNullFields";
+const FOR_DOCUMENTS: &str = "mode inferSchema dateFormat timestampFormat timestampNTZFormat";
 const FOR_TEXT: &str = "wholetext lineSep";
 
 impl Options {
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.0.get(&name.to_lowercase()).map(String::as_str)
+    }
+
+    /// The options that still apply once a document's records are JSON lines.
+    pub(crate) fn for_converted_records(&self) -> Self {
+        FOR_DOCUMENTS
+            .split(' ')
+            .chain(["timeZone"])
+            .filter_map(|name| Some((name, self.get(name)?)))
+            .collect()
     }
 
     pub(crate) fn take(&mut self, name: &str) -> Option<String> {
@@ -122,6 +132,11 @@ impl Options {
             Format::Json => &[FOR_ALL, FOR_CSV_AND_JSON, FOR_JSON],
             Format::Parquet => &[FOR_ALL],
             Format::Text => &[FOR_ALL, FOR_TEXT],
+            Format::Avro => &[FOR_ALL],
+            Format::Excel => &[FOR_ALL, FOR_DOCUMENTS, "header headerRows dataAddress"],
+            Format::Xml => {
+                &[FOR_ALL, FOR_DOCUMENTS, "rowTag attributePrefix valueTag excludeAttribute"]
+            }
         };
         let known = || own.iter().flat_map(|list| list.split(' ')).chain(REFUSED.map(|own| own.0));
         let warn = |name: &String| {

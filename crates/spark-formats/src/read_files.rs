@@ -40,7 +40,7 @@ impl FileSet {
             }
             Format::Json if !infers_types => options.set_default("primitivesAsString", "true"),
             Format::Parquet => options.set_default("mergeSchema", "true"),
-            Format::Json | Format::Text => {}
+            _ => {}
         }
         let mut set = Self::describe(location, format, options, &declared, found, settings)?;
         if declared.fields.is_empty() {
@@ -67,7 +67,8 @@ impl FileSet {
     }
 }
 
-const FORMAT_HINT: &str = "set format => 'csv', 'json', 'parquet' or 'text'";
+const FORMAT_HINT: &str =
+    "set format => 'csv', 'json', 'parquet', 'text', 'avro', 'excel' or 'xml'";
 
 fn take_fields(options: &mut Options, name: &str) -> Result<Vec<Field>> {
     let fields = options.take(name).map_or(Ok(Vec::new()), |text| parse_schema(&text));
@@ -81,6 +82,7 @@ fn detect(location: &str, found: &Listing, options: &mut Options) -> Result<Form
         "tsv" => Some(Format::Csv),
         "jsonl" | "ndjson" => Some(Format::Json),
         "txt" => Some(Format::Text),
+        "xlsx" | "xls" | "xlsb" | "ods" => Some(Format::Excel),
         other => Format::named(other),
     };
     let first = found.paths().next().unwrap_or(location);

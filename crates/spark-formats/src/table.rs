@@ -67,9 +67,9 @@ impl Table for FileTable {
 
     fn estimated_rows(&self) -> u64 {
         let cell_bytes = match self.set.format {
-            Format::Parquet => 3,
+            Format::Parquet | Format::Avro | Format::Excel => 3,
             Format::Csv => 8,
-            Format::Json => 20,
+            Format::Json | Format::Xml => 20,
             Format::Text => 80,
         };
         let bytes: u64 = self.set.files.iter().map(|file| file.size).sum();

@@ -88,6 +88,9 @@ impl Input {
                     None => Ok(unseen(files, seen, home)),
                 }
             }
+            (_, _, Found::Contents(Contents::Jdbc(_))) => {
+                other(format!("{name} is in a database, where it may have changed"))
+            }
             _ if self.offset(home) == *offset => Ok(None),
             _ => other(format!("{name} was dropped and created again")),
         }

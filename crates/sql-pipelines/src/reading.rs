@@ -14,6 +14,10 @@ pub(crate) fn check_streaming(dataset: &Dataset, flow: &Flow, analysed: &Analyse
     let streams =
         analysed.reads.all.iter().filter(|read| read.is_streaming && read.dataset.is_none());
     for input in streams.filter_map(|read| analysed.reads.inputs.get(&read.key)) {
+        if let Found::Contents(Contents::Jdbc(_)) = &input.found {
+            return Err(Error::invalid("a table USING jdbc cannot be read as a stream")
+                .hint("read it in a materialized view"));
+        }
         if let (Found::Contents(Contents::Delta(table)), None) = (&input.found, &input.snapshot) {
             return Err(Error::unsupported(format!(
                 "a stream of an old version of {}",

@@ -34,6 +34,7 @@ pub enum Stored {
     View(StoredView),
     Files(FilesTable),
     Delta { location: PathBuf },
+    Jdbc(DatabaseTable),
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -45,6 +46,13 @@ pub struct StoredView {
     /// What the query called its columns. The view keeps to them when a table gains others.
     pub query_columns: Vec<String>,
     /// Under the view's own names.
+    pub definition: Definition,
+}
+
+/// A table over one in a database.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct DatabaseTable {
+    pub source: penstock_sql_connectors::JdbcTable,
     pub definition: Definition,
 }
 

@@ -21,6 +21,7 @@ use crate::{Entry, StoredView, TableName, Warehouse};
 pub enum Contents {
     Delta(TableFiles),
     Files(FileSet),
+    Jdbc(penstock_sql_connectors::JdbcTable),
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -47,6 +48,7 @@ impl Contents {
         match self {
             Self::Delta(files) => Ok(Arc::new(files)),
             Self::Files(files) => files.table(settings),
+            Self::Jdbc(table) => table.table(settings),
         }
     }
 
@@ -88,6 +90,8 @@ impl Found {
                 refuse_time_travel(as_of, &name.to_string())?;
                 Ok(Self::Contents(Contents::Files(table.list(options, settings)?)))
             }
+            Some(Entry::Jdbc(table)) => refuse_time_travel(as_of, &name.to_string())
+                .map(|()| Self::Contents(Contents::Jdbc(table.source))),
             Some(Entry::View(view)) => {
                 refuse_time_travel(as_of, &name.to_string()).map(|()| Self::View(view))
             }
@@ -167,7 +171,7 @@ pub fn absolute_location(location: &str) -> Result<String> {
 pub(crate) fn format_named(name: &str) -> Result<Format> {
     Format::named(name).ok_or_else(|| {
         Error::unsupported(format!("the format {name}"))
-            .hint("use delta, parquet, csv, json or text")
+            .hint("use delta, parquet, csv, json, text, avro, excel, xml or jdbc")
     })
 }
 

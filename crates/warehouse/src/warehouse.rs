@@ -28,6 +28,7 @@ pub struct Warehouse {
 pub enum Entry {
     Delta { snapshot: Snapshot, is_managed: bool },
     Files(FilesTable),
+    Jdbc(crate::stored::DatabaseTable),
     View(StoredView),
 }
 
@@ -36,6 +37,7 @@ impl Entry {
         match self {
             Self::Delta { snapshot, .. } => snapshot.definition(),
             Self::Files(FilesTable { definition, .. })
+            | Self::Jdbc(crate::stored::DatabaseTable { definition, .. })
             | Self::View(StoredView { definition, .. }) => definition,
         }
     }
@@ -189,6 +191,7 @@ impl Warehouse {
         Ok(Some(match self.stored(name)? {
             Some(Stored::View(view)) => Entry::View(view),
             Some(Stored::Files(table)) => Entry::Files(table),
+            Some(Stored::Jdbc(table)) => Entry::Jdbc(table),
             Some(Stored::Delta { location }) => {
                 Entry::Delta { snapshot: delta_at(&location)?, is_managed: false }
             }

@@ -35,6 +35,11 @@ pub struct Json {
 }
 
 impl Json {
+    pub fn of_documents(mut self, documents: crate::documents::Documents) -> Self {
+        self.layout.documents = Some(std::sync::Arc::new(documents));
+        self
+    }
+
     pub fn new(options: &Options, settings: &Settings) -> Result<Self> {
         let framing = match options.flag("multiLine", false)? {
             true => Framing::Whole,

@@ -14,7 +14,7 @@ use penstock_spark_values::{Column, Datum, Expr, Field, Rows, Value};
 use penstock_sql_plan::ScanRequest;
 
 pub use self::parquet::{ParquetSource, infer_parquet, parquet_scan};
-pub use self::records::{Layout, Records, without_codec};
+pub use self::records::{Layout, Records, unpack, without_codec};
 pub use self::text::{Decoder, TextSource};
 
 #[derive(Clone, Debug)]

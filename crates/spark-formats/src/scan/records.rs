@@ -25,6 +25,8 @@ pub struct Layout {
     /// How many records come before the header.
     pub titles: usize,
     pub has_header: bool,
+    /// Turns each file into JSON lines first.
+    pub documents: Option<std::sync::Arc<crate::documents::Documents>>,
 }
 
 impl Layout {
@@ -37,6 +39,7 @@ impl Layout {
             comment: None,
             titles: 0,
             has_header: false,
+            documents: None,
         }
     }
 
@@ -51,12 +54,11 @@ impl Layout {
 
     /// Reads the first `size` bytes, which are those that the file had when it was listed.
     pub fn open(&self, path: &str, size: u64) -> Result<Records> {
-        let chunks = Chunks::new(
-            unpack(path, size)?,
-            path.into(),
-            self.charset.clone(),
-            self.dialect.clone(),
-        );
+        let bytes = match &self.documents {
+            Some(documents) => Box::new(std::io::Cursor::new(documents.lines(path, size)?)),
+            None => unpack(path, size)?,
+        };
+        let chunks = Chunks::new(bytes, path.into(), self.charset.clone(), self.dialect.clone());
         Ok(Records {
             chunks: chunks.with_framing(self.framing.clone()),
             layout: self.clone(),
@@ -118,7 +120,7 @@ pub fn without_codec(path: &str) -> &str {
     path.rsplit_once('.').filter(|(_, extension)| is_codec(extension)).map_or(path, |parts| parts.0)
 }
 
-fn unpack(name: &str, size: u64) -> Result<Reader> {
+pub fn unpack(name: &str, size: u64) -> Result<Reader> {
     let path = Path::new(name);
     let stored = || Compression::None.open(path);
     Ok(match name[without_codec(name).len()..].to_lowercase().as_str() {

@@ -57,7 +57,10 @@ impl Source for TextSource {
         let paths = Vec::from_iter(self.scan.files.iter().map(|file| PathBuf::from(&file.path)));
         let shards = cut_files(&paths, size, |path, cutter| {
             let path = path.to_string_lossy();
-            if without_codec(&path) == path && !matches!(layout.framing, Framing::Whole) {
+            if without_codec(&path) == path
+                && layout.documents.is_none()
+                && !matches!(layout.framing, Framing::Whole)
+            {
                 let mut records = layout.open(&path, u64::MAX)?;
                 while let Some(chunk) = records.next().transpose()?
                     && cutter.show(&records.chunks, &chunk)

@@ -229,7 +229,10 @@ impl DimensionLookup {
             "dateupdated" => Treatment::Stamped { on_insert: false, on_update: true },
             "lastversion" => Treatment::LastVersion,
             other => {
-                return Err(Error::invalid(format!("there is no kind of update {}", quoted(other))));
+                return Err(Error::invalid(format!(
+                    "there is no kind of update {}",
+                    quoted(other)
+                )));
             }
         };
         Ok(Attribute { column: own.lookup.clone(), treatment })

@@ -98,7 +98,7 @@ impl Querying {
 impl Stateful for Querying {
     fn push(&mut self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let (queries, session) = (self.query.values(&batch)?, self.joining.session.clone());
-        let answers = session.with(out.cx().run(), |connection| {
+        let answers: Vec<super::Answer> = session.with(out.cx().run(), |connection| {
             let answer = |sql: Option<&str>| match self.answer(connection, sql.unwrap_or_default())
             {
                 Err(error) if error.code != Code::BadValue => Err(error),
@@ -106,6 +106,7 @@ impl Stateful for Querying {
             };
             strings(&queries)?.iter().map(answer).collect()
         })?;
+        out.cx().counters().input.add(answers.iter().flatten().map(Vec::len).sum());
         self.joining.emit(&batch, answers, out)
     }
 }

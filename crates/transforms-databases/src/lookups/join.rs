@@ -37,7 +37,7 @@ pub struct DatabaseJoin {
     /// Equal values are asked for once.
     #[schemars(extend("inject" = "cache"))]
     cache: bool,
-    /// Has no effect: up to 200,000 answers are kept.
+    /// How many answers are kept; 0 for 200,000.
     #[schemars(extend("inject" = "cache_size"))]
     cache_size: i64,
     /// The field for each question mark.
@@ -80,7 +80,12 @@ impl Transform for DatabaseJoin {
         );
         let mut output = cx.input().clone();
         output.merge(&fields);
-        let asking = Asking::new(sql, Some(self.rowlimit).filter(|limit| *limit > 0), self.cache);
+        let mut asking =
+            Asking::new(sql, Some(self.rowlimit).filter(|limit| *limit > 0), self.cache);
+        asking.capacity = usize::try_from(self.cache_size)
+            .ok()
+            .filter(|size| *size > 0)
+            .unwrap_or(asking.capacity);
         let joining = Joining { session, fields, is_outer: self.outer_join, code: "DBJOIN001" };
         // A query may change things too, so on a cluster it runs once.
         Ok(Step::new(output, Task::stateful(Join { sent, asking, joining }))
@@ -101,6 +106,7 @@ impl Stateful for Join {
         let answers = session.with(out.cx().run(), |connection| {
             self.asking.answers(connection, &bound, batch.len())
         })?;
+        out.cx().counters().input.add(std::mem::take(&mut self.asking.fetched));
         self.joining.emit(&batch, answers, out)
     }
 }

@@ -5,7 +5,7 @@ mod join;
 mod lookup;
 mod whole_table;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use arrow::array::UInt32Array;
 use penstock_core::{Batch, Error, Failure, Failures, Output, Result};
@@ -19,23 +19,42 @@ use crate::bound::Bound;
 use crate::session::Session;
 use crate::values::arrays;
 
-/// A cache without a size is emptied when it holds this many answers.
+/// A cache without a size holds this many answers.
 const MOST_CACHED: usize = 200_000;
 
 /// The rows that a query gave for one row, or why the database refused it.
 type Answer = Result<Vec<Row>>;
+
+#[derive(Clone)]
+enum Cached {
+    Known(Vec<Row>),
+    /// Where the answer will be among those for this batch.
+    Asked(usize),
+}
 
 /// One query for all rows.
 struct Asking {
     sql: String,
     limit: Option<usize>,
     /// By the values that were sent.
-    cache: Option<HashMap<String, Vec<Row>>>,
+    cache: Option<HashMap<String, Cached>>,
+    /// The cache's keys, of which the oldest goes first.
+    ages: VecDeque<String>,
+    capacity: usize,
+    /// The rows that the database has sent, until they are counted.
+    fetched: usize,
 }
 
 impl Asking {
     fn new(sql: String, limit: Option<usize>, caches: bool) -> Self {
-        Self { sql, limit, cache: caches.then(HashMap::new) }
+        Self {
+            sql,
+            limit,
+            cache: caches.then(HashMap::new),
+            ages: VecDeque::new(),
+            capacity: MOST_CACHED,
+            fetched: 0,
+        }
     }
 
     fn answers(
@@ -44,37 +63,41 @@ impl Asking {
         bound: &Bound,
         count: usize,
     ) -> Result<Vec<Answer>> {
-        let (mut rows, columns) = (Vec::from_iter(0..count), bound.all_columns());
-        let Some(cache) = &mut self.cache else {
-            return connection.try_each(&self.sql, bound.cells(&rows, &columns), self.limit);
-        };
-        let key = |row: usize| {
-            String::from_iter(columns.iter().map(|&own| format!("{:?}", bound.datum(row, own))))
-        };
-        let (keys, mut asked) =
-            (Vec::from_iter(rows.iter().map(|&row| key(row))), std::collections::HashSet::new());
-        if cache.len() >= MOST_CACHED {
-            cache.clear();
+        let (mut asked, mut keys, mut slots, columns) =
+            (Vec::new(), Vec::new(), Vec::new(), bound.all_columns());
+        for row in 0..count {
+            let slot = Cached::Asked(asked.len());
+            if let Some(cache) = &mut self.cache {
+                let key = String::from_iter(
+                    columns.iter().map(|&own| format!("{:?}", bound.datum(row, own))),
+                );
+                if let Some(found) = cache.get(&key) {
+                    slots.push(found.clone());
+                    continue;
+                }
+                cache.insert(key.clone(), slot.clone());
+                self.ages.push_back(key.clone());
+                keys.push(key);
+                self.ages
+                    .drain(..self.ages.len().saturating_sub(self.capacity))
+                    .for_each(|old| drop(cache.remove(&old)));
+            }
+            asked.push(row);
+            slots.push(slot);
         }
-        rows.retain(|&row| !cache.contains_key(&keys[row]) && asked.insert(&keys[row]));
-        let mut refusals = HashMap::new();
-        for (&row, answer) in rows.iter().zip(connection.try_each(
-            &self.sql,
-            bound.cells(&rows, &columns),
-            self.limit,
-        )?) {
-            match answer {
-                Ok(found) => drop(cache.insert(keys[row].clone(), found)),
-                Err(error) => drop(refusals.insert(&keys[row], error)),
+        let answers = connection.try_each(&self.sql, bound.cells(&asked, &columns), self.limit)?;
+        self.fetched += answers.iter().flatten().map(Vec::len).sum::<usize>();
+        let Some(cache) = &mut self.cache else { return Ok(answers) };
+        for (key, answer) in keys.into_iter().zip(&answers) {
+            if let (Some(_), Ok(found)) = (cache.remove(&key), answer) {
+                cache.insert(key, Cached::Known(found.clone()));
             }
         }
-        Ok(keys
-            .iter()
-            .map(|key| {
-                refusals
-                    .get(key)
-                    .cloned()
-                    .map_or_else(|| Ok(cache.get(key).cloned().unwrap_or_default()), Err)
+        Ok(slots
+            .into_iter()
+            .map(|slot| match slot {
+                Cached::Known(found) => Ok(found),
+                Cached::Asked(at) => answers[at].clone(),
             })
             .collect())
     }
@@ -100,7 +123,6 @@ impl Joining {
             match answer {
                 Err(error) => failures.push(failure(&self.session, row, error, self.code)),
                 Ok(mut found) => {
-                    out.cx().counters().input.add(found.len());
                     found.extend((found.is_empty() && self.is_outer).then(Row::new));
                     picks.extend(std::iter::repeat_n(row as u32, found.len()));
                     all.extend(found);

@@ -116,7 +116,9 @@ impl Transform for ExecSql {
         let marks = lexer::count_marks(session.profile.dialect(), &script);
         // Hop replaces a question mark within quotes too.
         let marks = if self.set_params { marks } else { script.matches('?').count() };
-        if marks != self.arguments.len() {
+        if marks != self.arguments.len()
+            && !(self.set_params && marks.is_multiple_of(self.arguments.len()))
+        {
             return Err(Error::on_first_row(format!(
                 "there are {marks} question marks and {} arguments",
                 self.arguments.len()
@@ -162,6 +164,8 @@ impl Running {
         let (all, mut counts) = (bound.params(row, &bound.all_columns()), Counts::default());
         let mut params = &all[..];
         for statement in lexer::statements(connection.dialect, &self.script, &[lexer::Part::Code]) {
+            // Hop gives each statement all the arguments.
+            params = if params.is_empty() { &all } else { params };
             let own;
             (own, params) = params
                 .split_at(lexer::count_marks(connection.dialect, &statement).min(params.len()));

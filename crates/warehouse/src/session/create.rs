@@ -49,6 +49,11 @@ impl Session {
                 .hint("drop it first")
         };
         let entry = match (location_of(clauses)?.0, stored) {
+            (_, None) if exists && is_jdbc(clauses) => return Err(cannot_replace()),
+            _ if is_jdbc(clauses) && create.query.is_some() => {
+                return Err(Error::unsupported("writing a table USING jdbc"));
+            }
+            _ if is_jdbc(clauses) => Stored::Jdbc(database_table(clauses)?),
             (None, None) => return self.create_delta(create, &self.warehouse.table_path(&name)),
             (None, Some(Stored::Delta { location })) => {
                 return self.create_delta(create, &location);
@@ -170,6 +175,23 @@ impl Session {
             outcome => outcome.map(drop),
         }
     }
+}
+
+pub fn is_jdbc(clauses: &TableDefinition) -> bool {
+    let names = ["jdbc", "org.apache.spark.sql.jdbc"];
+    clauses.format.as_ref().is_some_and(|format| names.contains(&&*format.to_lowercase()))
+}
+
+pub fn database_table(clauses: &TableDefinition) -> Result<crate::stored::DatabaseTable> {
+    if !clauses.columns.is_empty() {
+        return Err(Error::invalid("a table USING jdbc takes its columns from the database")
+            .hint("leave the list out"));
+    }
+    let source = penstock_sql_connectors::JdbcTable::describe(&clauses.options)?;
+    Ok(crate::stored::DatabaseTable {
+        definition: definition_of(clauses, source.fields.clone())?,
+        source,
+    })
 }
 
 fn is_delta(clauses: &TableDefinition) -> bool {

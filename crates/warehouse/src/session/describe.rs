@@ -94,6 +94,7 @@ fn detail_rows(name: &[String], entry: &Entry) -> Vec<Row> {
             line("Location", &table.location),
             line("Storage Properties", &listed(&table.options)),
         ]),
+        Entry::Jdbc(_) => rows.extend([line("Type", "EXTERNAL"), line("Provider", "jdbc")]),
         Entry::View(view) => rows.extend([line("Type", "VIEW"), line("View Text", &view.query)]),
     }
     let definition = entry.definition();

@@ -248,6 +248,10 @@ impl Session {
         match self.entry(name)? {
             (name, Entry::Delta { snapshot, .. }) => Ok(Target { name, snapshot }),
             (_, Entry::View(_)) => Err(is_view()),
+            (_, Entry::Jdbc(_)) => {
+                Err(Error::unsupported(format!("this statement on {name}, a table in a database"))
+                    .at(name.position.clone()))
+            }
             (_, Entry::Files(table)) => {
                 let message =
                     format!("this statement on {name}, a table of {} files", table.format.name());

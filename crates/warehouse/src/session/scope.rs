@@ -20,6 +20,7 @@ pub struct TemporaryView {
 pub enum Source {
     Query { query: Arc<Query>, settings: Settings },
     Files(FilesTable),
+    Jdbc(penstock_sql_connectors::JdbcTable),
     Delta { path: String, options: Properties },
 }
 
@@ -79,6 +80,7 @@ impl TemporaryView {
             Source::Files(files) => {
                 Contents::Files(files.list(request.options, now)?).table(now)?
             }
+            Source::Jdbc(table) => table.clone().table(now)?,
             Source::Delta { path, options } => {
                 scope.files(&delta_request(path, options, now, &request.name.position))?
             }

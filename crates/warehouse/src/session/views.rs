@@ -78,6 +78,13 @@ impl Session {
     }
 
     fn view_of_files(&self, clauses: &TableDefinition, scope: &Scope<'_>) -> Result<TemporaryView> {
+        if super::create::is_jdbc(clauses) {
+            let table = super::create::database_table(clauses)?;
+            return Ok(TemporaryView {
+                definition: table.definition,
+                source: Source::Jdbc(table.source),
+            });
+        }
         let (path, options) = location_of(clauses)?;
         let path =
             path.ok_or_else(|| Error::invalid("a view of files needs OPTIONS (path '...')"))?;

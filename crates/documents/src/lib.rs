@@ -1,0 +1,20 @@
+//! JSON, YAML and XML documents, and the paths that select from them.
+
+pub mod avro;
+mod cursor;
+pub mod json;
+pub mod workbook;
+pub mod xml;
+pub mod yaml;
+
+use penstock_core::{Error, Result};
+
+/// How deep documents and paths may nest.
+const DEEPEST: usize = 200;
+
+fn deeper(depth: usize) -> Result<usize> {
+    match depth < DEEPEST {
+        true => Ok(depth + 1),
+        false => Err(Error::limit(format!("the nesting is deeper than {DEEPEST} levels"))),
+    }
+}

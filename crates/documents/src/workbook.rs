@@ -1,0 +1,100 @@
+//! The cells of a spreadsheet file.
+
+use std::io::Cursor;
+
+use calamine::{Data, Range, Reader, Sheets};
+use chrono::{NaiveDate, NaiveDateTime};
+use penstock_core::{Error, Result, quoted};
+
+pub const MOST_ROWS: u32 = 1 << 20;
+pub const MOST_COLUMNS: u32 = 1 << 14;
+
+/// The column and the row, from 1, of a name such as `B3`.
+pub fn place(name: &str) -> Result<(u32, u32)> {
+    let plain = name.trim().replace('$', "").to_ascii_uppercase();
+    let (letters, digits) =
+        plain.split_at(plain.find(|own: char| !own.is_ascii_uppercase()).unwrap_or(0));
+    let column = letters.bytes().take(4).fold(0, |sum, letter| sum * 26 + u32::from(letter - b'@'));
+    let row = digits
+        .parse()
+        .ok()
+        .filter(|row| (1..=MOST_ROWS).contains(row) && (1..=MOST_COLUMNS).contains(&column));
+    row.map(|row| (column, row))
+        .ok_or_else(|| Error::invalid(format!("{} names no cell", quoted(name))))
+}
+
+pub struct Workbook(Sheets<Cursor<Vec<u8>>>);
+
+pub struct Sheet(Range<Data>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content<'a> {
+    /// A formula's error counts as this.
+    Empty,
+    Text(&'a str),
+    Number(f64),
+    Boolean(bool),
+    /// Milliseconds since 1970 on the wall clock.
+    Time(i64),
+}
+
+impl Workbook {
+    pub fn open(bytes: Vec<u8>, password: &str) -> Result<Self> {
+        let decrypted = (!password.is_empty())
+            .then(|| office_crypto::decrypt_from_bytes(bytes.clone(), password).ok())
+            .flatten();
+        calamine::open_workbook_auto_from_rs(Cursor::new(decrypted.unwrap_or(bytes))).map(Self).map_err(|_| {
+            Error::bad_value("this is no .xlsx, .xlsb, .xls or .ods file, or its password is missing or wrong")
+        })
+    }
+
+    pub fn sheet_names(&self) -> Vec<String> {
+        self.0.sheet_names()
+    }
+
+    pub fn sheet(&mut self, name: &str) -> Result<Sheet> {
+        self.0.worksheet_range(name).map(Sheet).map_err(|cause| {
+            Error::bad_value(format!("the sheet {} cannot be read: {cause}", quoted(name)))
+        })
+    }
+}
+
+/// Rows and columns count from 0.
+impl Sheet {
+    pub fn height(&self) -> u32 {
+        self.0.end().map_or(0, |(row, _)| row + 1)
+    }
+
+    pub fn columns(&self) -> std::ops::Range<u32> {
+        self.0.start().zip(self.0.end()).map_or(0..0, |(first, last)| first.1..last.1 + 1)
+    }
+
+    pub fn is_empty(&self, row: u32) -> bool {
+        self.columns().all(|column| self.content(row, column) == Content::Empty)
+    }
+
+    pub fn content(&self, row: u32, column: u32) -> Content<'_> {
+        let time = |own: NaiveDateTime| Content::Time(own.and_utc().timestamp_millis());
+        match self.0.get_value((row, column)) {
+            Some(Data::String(text) | Data::DurationIso(text)) if !text.is_empty() => {
+                Content::Text(text)
+            }
+            Some(Data::Float(number)) => Content::Number(*number),
+            Some(Data::Int(number)) => Content::Number(*number as f64),
+            Some(Data::Bool(own)) => Content::Boolean(*own),
+            Some(Data::DateTime(own)) => {
+                let (year, month, day, hour, minute, second, milli) = own.to_ymd_hms_milli();
+                let date = NaiveDate::from_ymd_opt(year.into(), month.into(), day.into());
+                date.and_then(|date| {
+                    date.and_hms_milli_opt(hour.into(), minute.into(), second.into(), milli.into())
+                })
+                .map_or(Content::Number(own.as_f64()), time)
+            }
+            Some(Data::DateTimeIso(text)) => text
+                .parse()
+                .or_else(|_| text.parse::<NaiveDate>().map(Into::into))
+                .map_or(Content::Text(text), time),
+            _ => Content::Empty,
+        }
+    }
+}

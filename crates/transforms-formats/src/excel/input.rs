@@ -1,0 +1,327 @@
+//! Excel input
+
+use penstock_core::{Error, Result, Secret, quoted};
+use penstock_documents::workbook::{self, Content, Workbook};
+use penstock_hop_model::{Element, password};
+use penstock_hop_pipeline::file_list::{self, FileEntry};
+use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_hop_values::{Converter, Field, JavaRegex, Value, ValueType, Zone};
+use penstock_masks::Civil;
+use penstock_transforms_files::SchemaDefinition;
+use penstock_transforms_files::input_files::Fact;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::reading::settings::{value_field, with_file_facts};
+use crate::reading::{BadValues, Cell, Document, Format, Part, Reading, Rows};
+
+with_file_facts! {
+    /// Reads the sheets of `.xlsx`, `.xlsb`, `.xls` and `.ods` files. A formula gives its stored result.
+    ///
+    /// # Differences from Hop
+    ///
+    /// - The kind of a file is recognised by its content.
+    /// - A listed sheet that a file lacks gives a warning.
+    /// - No files of bad lines or of their numbers are written.
+    ///
+    /// # Limits
+    ///
+    /// - A file may take up to 1 GB, and a sheet must fit into memory.
+    pub struct ExcelInput {
+    /// The files, and the folders to look in.
+    #[serde(rename = "files/file")]
+    entries: Vec<FileEntry>,
+    /// Takes a file from each incoming row.
+    #[serde(rename = "accept_filenames")]
+    accept_filenames: bool,
+    /// The incoming field with its name.
+    #[serde(rename = "accept_field")]
+    accept_field: String,
+    /// The password of encrypted files.
+    #[serde(rename = "password")]
+    password: String,
+    /// Has no effect.
+    #[serde(rename = "spreadsheet_type")]
+    #[schemars(extend("inject" = "SPREADSHEET_TYPE"))]
+    spreadsheet_type: String,
+    /// The sheets; all if none is named.
+    #[serde(rename = "sheets/sheet")]
+    sheets: Vec<Sheet>,
+    /// Skips each sheet's first row.
+    #[serde(rename = "header")]
+    header: bool,
+    /// Skips empty rows.
+    #[serde(rename = "noempty")]
+    noempty: bool,
+    /// An empty row ends a sheet.
+    #[serde(rename = "stoponempty")]
+    stoponempty: bool,
+    /// The most rows to give; 0 for all.
+    #[serde(rename = "limit")]
+    limit: i64,
+    /// A cell of another type than its field is an error.
+    #[serde(rename = "strict_types")]
+    strict_types: bool,
+    /// A cell that cannot be converted is null.
+    #[serde(rename = "error_ignored")]
+    error_ignored: bool,
+    /// Its row is left out instead.
+    #[serde(rename = "error_line_skipped")]
+    error_line_skipped: bool,
+    /// Adds each file to the result files.
+    #[serde(rename = "add_to_result_filenames")]
+    adds_results: bool,
+    /// A field for each column.
+    #[serde(rename = "fields/field")]
+    fields: Vec<ExcelField>,
+    /// A schema definition.
+    #[serde(rename = "schema_definition")]
+    schema_definition: String,
+    /// Takes the fields from that definition.
+    #[serde(rename = "ignore_fields")]
+    ignore_fields: bool,
+    /// Adds this field with the file's full name.
+    #[serde(rename = "filefield")]
+    filefield: String,
+    /// Adds this field with the sheet's name.
+    #[serde(rename = "sheetfield")]
+    sheetfield: String,
+    /// Adds this field with the row's number in its sheet.
+    #[serde(rename = "sheetrownumfield")]
+    sheetrownumfield: String,
+    /// Adds this field with the row's number among all.
+    #[serde(rename = "rownumfield")]
+    rownumfield: String,
+    }
+}
+
+value_field! {
+    ExcelField ["NAME" "TYPE" "FORMAT" "LENGTH" "PRECISION" "CURRENCY" "DECIMAL" "GROUP" "TRIM_TYPE" "REPEAT"] {}
+}
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Sheet {
+    /// Its name.
+    #[serde(rename = "name")]
+    #[schemars(extend("inject" = "SHEET_NAME"))]
+    name: String,
+    /// The name is a regular expression.
+    #[serde(rename = "is_regex")]
+    is_regex: bool,
+    /// The first row, counted from 0.
+    #[serde(rename = "startrow")]
+    #[schemars(extend("inject" = "SHEET_START_ROW"))]
+    startrow: u32,
+    /// The first column.
+    #[serde(rename = "startcol")]
+    #[schemars(extend("inject" = "SHEET_START_COL"))]
+    startcol: u32,
+}
+
+impl Transform for ExcelInput {
+    fn upgrade(element: &mut Element) {
+        file_list::upgrade(element, Some("files"));
+    }
+
+    fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        let mut parts = match self.ignore_fields && !self.schema_definition.is_empty() {
+            true => SchemaDefinition::load(cx, &self.schema_definition)?
+                .field_definitions
+                .iter()
+                .map(|own| {
+                    let field = Field::new(&own.name, own.hop_type.or(ValueType::String))
+                        .with_length(own.length, own.precision)
+                        .with_mask(&own.format_mask);
+                    Part::cell(
+                        field
+                            .with_symbols(
+                                &own.decimal_symbol,
+                                &own.grouping_symbol,
+                                &own.currency_symbol,
+                            )
+                            .with_trim(own.trim()),
+                    )
+                })
+                .collect(),
+            false => Vec::from_iter(self.fields.iter().map(|own| own.part(cx))),
+        };
+        let mut sheets = Vec::from_iter(
+            self.sheets.iter().map(|own| Sheet { name: cx.resolve(&own.name), ..own.clone() }),
+        );
+        sheets.extend(sheets.is_empty().then(Sheet::default));
+        let format = Sheets {
+            columns: parts
+                .iter()
+                .map(|own| Conversions::new(cx, &own.field))
+                .collect::<Result<_>>()?,
+            sheets,
+            password: password(cx.variables(), &self.password)?,
+            has_header: self.header,
+            skips_empty: self.noempty,
+            stops_at_empty: self.stoponempty,
+            is_strict: self.strict_types,
+            adds: [!self.sheetfield.is_empty(), !self.sheetrownumfield.is_empty()],
+            zone: cx.rules().zone,
+        };
+        let added = [
+            Part::fact(Fact::Name, cx.resolve(&self.filefield)),
+            Part::cell(
+                Field::new(cx.resolve(&self.sheetfield), ValueType::String).with_length(250, -1),
+            ),
+            Part::cell(Part::row_number(cx.resolve(&self.sheetrownumfield)).field),
+            Part::row_number(cx.resolve(&self.rownumfield)),
+        ];
+        parts.extend(
+            added.into_iter().filter(|own| !own.field.name.is_empty()).chain(self.facts(cx)),
+        );
+        let reading = Reading {
+            entries: &self.entries,
+            field: self.accept_filenames.then_some(&self.accept_field),
+            field_names_file: true,
+            drops_input: true,
+            allows_no_files: self.error_ignored,
+            adds_results: self.adds_results,
+            limit: self.limit,
+            parts,
+            bad_values: match (self.error_ignored, self.error_line_skipped) {
+                (false, _) => BadValues::Fail,
+                (true, false) => BadValues::Null,
+                (true, true) => BadValues::Skip,
+            },
+            code: "ExcelInput001",
+            ..Reading::default()
+        };
+        reading.step(cx, format)
+    }
+}
+
+struct Conversions {
+    kind: ValueType,
+    /// From a Number, a Date and a Boolean.
+    from: [Result<Converter>; 3],
+}
+
+impl Conversions {
+    fn new(cx: &PlanContext, field: &Field) -> Result<Self> {
+        let source = |kind| {
+            if field.kind == ValueType::String && field.mask.is_some() {
+                field.retyped(kind)
+            } else {
+                Field::new(&field.name, kind)
+            }
+        };
+        let from = [ValueType::Number, ValueType::Date, ValueType::Boolean]
+            .map(|kind| Converter::new(cx.rules(), &source(kind), field));
+        Ok(Self { kind: field.kind, from })
+    }
+}
+
+struct Sheets {
+    columns: Vec<Conversions>,
+    sheets: Vec<Sheet>,
+    password: Secret,
+    has_header: bool,
+    skips_empty: bool,
+    stops_at_empty: bool,
+    is_strict: bool,
+    /// The sheet's name, and the row's number in it.
+    adds: [bool; 2],
+    zone: Zone,
+}
+
+impl Format for Sheets {
+    fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
+        let mut book = document
+            .with_bytes(|bytes, _| Workbook::open(bytes.to_vec(), self.password.expose()))?;
+        for sheet in &self.sheets {
+            let pattern = sheet
+                .is_regex
+                .then(|| JavaRegex::new(&sheet.name))
+                .transpose()
+                .map_err(Error::invalid)?;
+            let mut names = book.sheet_names();
+            names.retain(|name| {
+                sheet.name.is_empty()
+                    || pattern
+                        .as_ref()
+                        .map_or(name.to_lowercase() == sheet.name.to_lowercase(), |own| {
+                            own.matches(name).unwrap_or(false)
+                        })
+            });
+            if let (Document::File(file, cx), true) = (document, names.is_empty()) {
+                cx.warn(Error::warning(format!("{file} has no sheet {}", quoted(&sheet.name))));
+            }
+            names.iter().try_for_each(|name| self.push(name, &book.sheet(name)?, sheet, rows))?;
+        }
+        Ok(())
+    }
+}
+
+impl Sheets {
+    fn push(
+        &self,
+        name: &str,
+        cells: &workbook::Sheet,
+        start: &Sheet,
+        rows: &mut Rows,
+    ) -> Result<()> {
+        for row in start.startrow.saturating_add(self.has_header.into())..cells.height() {
+            match cells.is_empty(row) {
+                true if self.stops_at_empty => break,
+                true if self.skips_empty => continue,
+                _ => {}
+            }
+            let own =
+                self.columns.iter().zip(start.startcol..=u32::MAX).map(|(conversions, column)| {
+                    match self.cell(cells.content(row, column), conversions) {
+                        Cell::Bad(error) => Cell::Bad(error.context(format!(
+                            "row {} of the sheet {}",
+                            row + 1,
+                            quoted(name)
+                        ))),
+                        cell => cell,
+                    }
+                });
+            let added = [Cell::text(name), Cell::integer(row as usize + 1)]
+                .into_iter()
+                .zip(self.adds)
+                .filter(|own| own.1);
+            rows.push(own.chain(added.map(|own| own.0)))?;
+        }
+        Ok(())
+    }
+
+    fn cell<'a>(&self, content: Content<'a>, to: &Conversions) -> Cell<'a> {
+        let (from, value, fits) = match content {
+            Content::Empty => return Cell::Null,
+            Content::Text(text) if self.is_strict && to.kind != ValueType::String => {
+                return Cell::Bad(Error::bad_value(format!(
+                    "the text {} is no {}",
+                    quoted(text),
+                    to.kind
+                )));
+            }
+            Content::Text(text) => return Cell::text(text),
+            // Such as 20240229, for the mask to read.
+            Content::Number(number) if to.kind.is_date() && !self.is_strict => {
+                return Cell::text(number.to_string());
+            }
+            Content::Number(number) => (0, Value::Number(number), to.kind.is_numeric()),
+            Content::Time(local) => (
+                1,
+                Value::Date(Civil::at(local, Zone::UTC).to_millis(self.zone)),
+                to.kind.is_date(),
+            ),
+            Content::Boolean(own) => (2, Value::Boolean(own), to.kind == ValueType::Boolean),
+        };
+        if self.is_strict && !fits && to.kind != ValueType::String {
+            return Cell::Bad(Error::bad_value(format!("a {} is no {}", value.kind(), to.kind)));
+        }
+        to.from[from]
+            .as_ref()
+            .map_err(Error::clone)
+            .and_then(|own| own.convert_value(&value))
+            .into()
+    }
+}

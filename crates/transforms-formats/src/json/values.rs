@@ -1,0 +1,70 @@
+//! JSON's values as Hop's, and back.
+
+use penstock_core::{Error, Result, quoted};
+use penstock_documents::json::{Json, Style, parse};
+use penstock_files::charset::Charset;
+use penstock_hop_values::{Decimal, Value, ValueType};
+
+use crate::reading::{Cell, Document};
+use crate::writing::Values;
+
+/// Nothing counts as an empty object.
+pub fn with_json(document: &Document, read: impl FnOnce(&Json) -> Result<()>) -> Result<()> {
+    document.with_text(&Charset::named("")?, |text| {
+        let (json, rest) = parse(if text.is_empty() { "{}" } else { text })?;
+        if let (Document::File(file, cx), false) = (document, rest.is_empty()) {
+            cx.warn(
+                Error::warning(format!("only the first JSON value of {file} is read"))
+                    .hint("read JSON lines with a text input, and parse its field"),
+            );
+        }
+        read(&json)
+    })
+}
+
+pub fn cell<'a>(json: &'a Json, kind: ValueType) -> Cell<'a> {
+    let exact = |text: &str| {
+        Decimal::parse(text)
+            .map_err(|_| Error::bad_value(format!("{} is out of range", quoted(text))))
+    };
+    match (json, kind) {
+        (Json::Null, _) => Cell::Null,
+        (Json::Text(_), ValueType::Json) => {
+            Cell::Typed(Value::String(json.spelled(Style::Compact)))
+        }
+        (Json::Text(text), _) => Cell::text(&**text),
+        (Json::Boolean(own), ValueType::Boolean) => Cell::Typed(Value::Boolean(*own)),
+        (Json::Number(_), ValueType::Number) => {
+            Cell::Typed(json.as_double().map_or(Value::Null, Value::Number))
+        }
+        (Json::Number(text), ValueType::BigNumber) => exact(text).map(Value::BigNumber).into(),
+        (Json::Number(text), ValueType::Integer) => match text.parse() {
+            Ok(whole) => Cell::Typed(Value::Integer(whole)),
+            Err(_) if json.as_double().is_some_and(|own| own.abs() < i64::MAX as f64) => {
+                exact(text).map(|own| Value::Integer(own.to_i64())).into()
+            }
+            Err(_) => {
+                Cell::Bad(Error::bad_value(format!("{} is too large for an Integer", quoted(text))))
+            }
+        },
+        (_, ValueType::Json) => Cell::text(json.spelled(Style::Compact)),
+        _ => Cell::text(json.clone().normalised().spelled(Style::Escaping)),
+    }
+}
+
+pub fn json_of(values: &Values, row: usize) -> Result<Json<'static>> {
+    Ok(match values.value(row)? {
+        Value::Null => Json::Null,
+        Value::Boolean(own) => Json::Boolean(own),
+        Value::Integer(own) => Json::number(own),
+        Value::Number(own) => Json::double(own),
+        Value::BigNumber(own) => Json::number(own),
+        _ => values.text(row).map_or(Json::Null, |text| Json::Text(text.to_owned().into())),
+    })
+}
+
+pub fn encoded(text: &str, charset: &Charset) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    charset.encode(text, &mut bytes);
+    bytes
+}

@@ -1,0 +1,271 @@
+//! Get data from XML
+
+use penstock_core::{Error, Result};
+use penstock_documents::xml::{NodeId, Style, Tree, XPath};
+use penstock_hop_model::Element;
+use penstock_hop_pipeline::file_list::{self, FileEntry};
+use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_hop_values::Trim;
+use penstock_transforms_files::input_files::Fact;
+
+use crate::reading::settings::{value_field, with_file_facts};
+use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
+
+with_file_facts! {
+    /// Gives a row for each match of an XPath, with each field's XPath evaluated from there.
+    ///
+    /// # Differences from Hop
+    ///
+    /// - A name matches as the document spells it, so a default namespace needs no setting.
+    /// - A file's encoding is the one that it declares.
+    /// - `text()` gives a text whole, and not only up to its first entity.
+/// - External entities and DTDs are never read.
+    ///
+    /// # Limits
+    ///
+    /// - Without a prune path, a document must fit into memory. It may nest 200 levels deep.
+    pub struct GetXmlData {
+    /// The files, and the folders to look in.
+    #[serde(rename = "files/file")]
+    entries: Vec<FileEntry>,
+    /// Takes a document from each incoming row, and passes the row's fields on.
+    #[serde(rename = "IsInFields")]
+    #[schemars(extend("inject" = "IsInFields"))]
+    is_in_field: bool,
+    /// The incoming field.
+    #[serde(rename = "XmlField")]
+    #[schemars(extend("inject" = "XmlField"))]
+    source: String,
+    /// That field names a file.
+    #[serde(rename = "IsAFile")]
+    #[schemars(extend("inject" = "IsAFile"))]
+    names_file: bool,
+    /// That field is a URL. Not implemented.
+    #[serde(rename = "readurl")]
+    #[schemars(extend("inject" = "readurl"))]
+    readurl: bool,
+    /// Validates the document. Not implemented.
+    #[serde(rename = "validating")]
+    #[schemars(extend("inject" = "validating"))]
+    validating: bool,
+    /// The XPath of the rows.
+    #[serde(rename = "loopxpath")]
+    #[schemars(extend("inject" = "loopxpath"))]
+    loopxpath: String,
+    /// The elements at this path are read and forgotten one by one.
+    #[serde(rename = "prunePath")]
+    #[schemars(extend("inject" = "prunePath"))]
+    prune_path: String,
+    /// Leaves comments out.
+    #[serde(rename = "ignorecomments")]
+    #[schemars(extend("inject" = "ignorecomments"))]
+    ignorecomments: bool,
+    /// In an XPath, `@_name-` stands for the text of that field.
+    #[serde(rename = "usetoken")]
+    #[schemars(extend("inject" = "usetoken"))]
+    usetoken: bool,
+    /// Skips files of no bytes.
+    #[serde(rename = "IsIgnoreEmptyFile")]
+    #[schemars(extend("inject" = "IsIgnoreEmptyFile"))]
+    skips_empty: bool,
+    /// Finding no file is no error.
+    #[serde(rename = "doNotFailIfNoFile")]
+    #[schemars(extend("inject" = "doNotFailIfNoFile"))]
+    allows_no_files: bool,
+    /// Adds each file to the result files.
+    #[serde(rename = "addresultfile")]
+    #[schemars(extend("inject" = "addresultfile"))]
+    addresultfile: bool,
+    /// The most rows to give; 0 for all.
+    #[serde(rename = "limit")]
+    #[schemars(extend("inject" = "limit"))]
+    limit: i64,
+    /// The fields to fill.
+    #[serde(rename = "fields/field")]
+    fields: Vec<XmlField>,
+    /// Adds the file's full name.
+    #[serde(rename = "include")]
+    #[schemars(extend("inject" = "include"))]
+    include: bool,
+    /// The name of the field with it.
+    #[serde(rename = "include_field")]
+    #[schemars(extend("inject" = "include_field"))]
+    include_field: String,
+    /// Adds the row's number.
+    #[serde(rename = "rownum")]
+    #[schemars(extend("inject" = "rownum"))]
+    rownum: bool,
+    /// The name of the field with it.
+    #[serde(rename = "rownum_field")]
+    #[schemars(extend("inject" = "rownum_field"))]
+    rownum_field: String,
+    }
+}
+
+value_field! {
+    XmlField ["name" "type" "format" "length" "precision" "currency" "decimal" "group" "trim_type" "repeat"] {
+    /// The XPath of its value.
+        #[serde(alias = "xpath")]
+    #[serde(rename = "xPath")]
+    #[schemars(extend("inject" = "xPath"))]
+    path: String,
+    /// With `attribut`, the XPath's last name is an attribute's.
+    #[serde(rename = "element_type")]
+    #[schemars(extend("inject" = "element_type"))]
+    element_type: String,
+    /// With `singlenode`, the value is the first match as XML.
+    #[serde(rename = "result_type")]
+    #[schemars(extend("inject" = "result_type"))]
+    result_type: String,
+    }
+}
+
+impl XmlField {
+    fn path(&self, cx: &PlanContext) -> String {
+        let mut path = cx.resolve(&self.path);
+        let last = path.rfind('/').map_or(0, |at| at + 1);
+        if self.element_type.to_lowercase().starts_with("attribut") && !path[last..].contains('@') {
+            path.insert(last, '@');
+        }
+        path
+    }
+}
+
+impl Transform for GetXmlData {
+    fn upgrade(element: &mut Element) {
+        file_list::upgrade(element, Some("files"));
+    }
+
+    fn plan(&self, cx: &PlanContext) -> Result<Step> {
+        if self.validating {
+            return Err(Error::unsupported("validating XML against a DTD or an XSD"));
+        }
+        let selector = |own: &XmlField| {
+            let text = own.path(cx);
+            let path =
+                (!self.usetoken || !text.contains("@_")).then(|| XPath::new(&text)).transpose()?;
+            Ok(Selector {
+                token: format!("@_{}-", own.name),
+                text,
+                path,
+                trim: own.trim_type,
+                gives_xml: own.result_type.eq_ignore_ascii_case("singlenode"),
+            })
+        };
+        let rows = cx.resolve(&self.loopxpath);
+        let selecting = Selecting {
+            rows: XPath::new(&if rows.starts_with(['/', '(']) {
+                rows
+            } else {
+                format!("/{rows}")
+            })?,
+            fields: self.fields.iter().map(selector).collect::<Result<_>>()?,
+            pruned: cx
+                .resolve(&self.prune_path)
+                .rsplit('/')
+                .filter(|own| !own.is_empty())
+                .map(str::to_owned)
+                .collect(),
+            keeps_comments: !self.ignorecomments,
+        };
+        let mut parts = Vec::from_iter(self.fields.iter().map(|own| own.part(cx)));
+        parts.extend(self.include.then(|| Part::fact(Fact::Name, cx.resolve(&self.include_field))));
+        parts.extend(self.rownum.then(|| Part::row_number(cx.resolve(&self.rownum_field))));
+        parts.extend(self.facts(cx));
+        let reading = Reading {
+            entries: &self.entries,
+            field: self.is_in_field.then_some(&self.source),
+            field_names_file: self.names_file,
+            field_names_url: self.readurl,
+            skips_empty_files: self.skips_empty,
+            allows_no_files: self.allows_no_files,
+            adds_results: self.addresultfile,
+            limit: self.limit,
+            parts,
+            code: "GetXMLData001",
+            ..Reading::default()
+        };
+        reading.step(cx, selecting)
+    }
+}
+
+struct Selector {
+    token: String,
+    text: String,
+    /// `None` if the text holds tokens.
+    path: Option<XPath>,
+    trim: Trim,
+    gives_xml: bool,
+}
+
+struct Selecting {
+    rows: XPath,
+    fields: Vec<Selector>,
+    /// The prune path's names, from the inside out.
+    pruned: Vec<String>,
+    keeps_comments: bool,
+}
+
+impl Format for Selecting {
+    fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
+        let mut tree = Tree::default();
+        tree.read(
+            Tree::ROOT,
+            &mut super::events(document)?,
+            self.keeps_comments,
+            |tree, element| {
+                let names = [element]
+                    .into_iter()
+                    .chain(tree.ancestors(element))
+                    .filter(|own| *own != Tree::ROOT)
+                    .map(|own| &tree.nodes[own].name);
+                if names.eq(&self.pruned) {
+                    self.push(tree, element, rows)?;
+                    tree.prune(element);
+                }
+                Ok(!rows.is_full())
+            },
+        )?;
+        if self.pruned.is_empty() { self.push(&tree, Tree::ROOT, rows) } else { Ok(()) }
+    }
+}
+
+impl Selecting {
+    fn push(&self, tree: &Tree, from: NodeId, rows: &mut Rows) -> Result<()> {
+        for node in self.rows.nodes(tree, Tree::ROOT).into_iter().filter(|own| *own >= from) {
+            let texts = self
+                .fields
+                .iter()
+                .map(|own| self.text(own, tree, node))
+                .collect::<Result<Vec<_>>>()?;
+            rows.push(texts.into_iter().zip(&self.fields).map(|(text, own)| {
+                if own.trim.apply(&text).is_empty() { Cell::Null } else { Cell::text(text) }
+            }))?;
+        }
+        Ok(())
+    }
+
+    fn text(&self, field: &Selector, tree: &Tree, node: NodeId) -> Result<String> {
+        let fill = |text: String, own: &Selector| match &own.path {
+            Some(path) if text.contains(&own.token) => {
+                text.replace(&own.token, &literal(&path.text(tree, node)))
+            }
+            _ => text,
+        };
+        let path = match &field.path {
+            Some(path) => path,
+            None => &XPath::new(&self.fields.iter().fold(field.text.clone(), fill))?,
+        };
+        match field.gives_xml {
+            true => path
+                .nodes(tree, node)
+                .first()
+                .map_or(Ok(String::new()), |&own| tree.spelled(own, Style::Dom4j)),
+            false => Ok(path.text(tree, node).into_owned()),
+        }
+    }
+}
+
+fn literal(text: &str) -> String {
+    format!("concat('','{}')", text.replace('\'', "',\"'\",'"))
+}
