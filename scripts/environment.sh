@@ -48,3 +48,18 @@ async def main(package, prefix):
 asyncio.run(main(*sys.argv[1:]))
 PYTHON
 }
+
+# need_services: installs what scripts/with-services starts.
+need_services() {
+  need java default-jdk-headless
+  need openssl openssl
+  need pg_ctlcluster postgresql
+  export PATH="$PATH:/usr/sbin"
+  need mariadbd mariadb-server-core
+  need mosquitto mosquitto
+  export KAFKA_JARS="$PENSTOCK_CACHE/kafka/3.9.1"
+  [ -d "$KAFKA_JARS" ] && return
+  need mvn maven
+  mvn --quiet --batch-mode --file scripts/kafka.xml dependency:copy-dependencies -DoutputDirectory="$KAFKA_JARS.part"
+  mv "$KAFKA_JARS.part" "$KAFKA_JARS"
+}

@@ -3,10 +3,8 @@
 import io
 import re
 import subprocess
-
 import warnings
 import zipfile
-
 
 from served import ServerTest, chain, wait_until
 

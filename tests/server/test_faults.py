@@ -1,5 +1,6 @@
 """Kills, a full disk, backups and retention."""
 
+import itertools
 import os
 import random
 import resource
@@ -73,7 +74,7 @@ class Faults(ServerTest):
         for name in plans:
             jobs = self.jobs(name)[::-1]
             interrupted += sum(job["state"] == "failed" for job in jobs)
-            for job, later in zip(jobs, jobs[1:], strict=False):
+            for job, later in itertools.pairwise(jobs):
                 self.assertIsNotNone(job["endedAt"])
                 self.assertRegex(job["reason"] or "killed", "killed|interrupted|cancel|pause")
                 self.assertNotEqual(

@@ -70,8 +70,7 @@ impl Kernel for Sink {
     fn apply(&self, batch: Batch, out: &mut Output<'_>) -> Result<()> {
         let Target { name, generation, rows, bytes } = &*self.target;
         let body = batch.encode()?;
-        let (length, checksum) = (body.len() as u64, crc32fast::hash(&body));
-        let header = [&length.to_le_bytes()[..], &checksum.to_le_bytes()].concat();
+        let header = header_of(&body);
         let path = path_of(generation, name);
         let mut file = out.turn(&self.file)?;
         let file = match &mut *file {
@@ -173,4 +172,55 @@ impl Iterator for Frames {
             }
         })
     }
+}
+
+impl crate::Store {
+    /// Stores rows that are in memory.
+    pub fn write_state(
+        &self,
+        marker: crate::Marker,
+        operator: &str,
+        batches: &[Batch],
+    ) -> Result<StateFile> {
+        let (generation, name, mut bytes) = (
+            self.generation_folder(marker.generation),
+            format!("{}-{operator}", marker.batch),
+            Vec::new(),
+        );
+        for body in batches.iter().map(Batch::encode) {
+            let body = body?;
+            bytes.extend(header_of(&body).iter().chain(&body));
+        }
+        folders::renew(&generation.join(&name))?;
+        folders::write(&path_of(&generation, &name), &bytes)?;
+        folders::make_durable(&path_of(&generation, &name), 2)?;
+        Ok(StateFile {
+            name,
+            rows: batches.iter().map(|own| own.len() as u64).sum(),
+            bytes: bytes.len() as u64,
+        })
+    }
+
+    pub fn load_state(&self, generation: i64, file: &StateFile) -> Result<Vec<Batch>> {
+        let path = path_of(&self.generation_folder(generation), &file.name);
+        let mut frames = Frames {
+            path: path.clone(),
+            input: None,
+            bytes_left: file.bytes,
+            columns: Vec::new(),
+            way_out: String::new(),
+        };
+        let bodies = std::iter::from_fn(|| (frames.bytes_left > 0).then(|| frames.read()));
+        bodies
+            .map(|own| {
+                Batch::decode(own.map_err(|cause| {
+                    Error::io("read the state in", &path, cause).hint(&self.way_out)
+                })?)
+            })
+            .collect()
+    }
+}
+
+fn header_of(body: &[u8]) -> Vec<u8> {
+    [&(body.len() as u64).to_le_bytes()[..], &crc32fast::hash(body).to_le_bytes()].concat()
 }

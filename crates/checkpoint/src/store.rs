@@ -11,6 +11,7 @@ use crate::{Checkpoint, Marker, StateWriter, folders, state};
 
 /// Raise it with any change that an older penstock would misread.
 const FORMAT: u32 = 1;
+const CURRENT: &str = "current.json";
 const CHECKPOINT: &str = "checkpoint.json";
 /// Tells whose a generation is, so that two sinks can share a folder.
 const SINK: &str = "sink.txt";
@@ -43,6 +44,27 @@ pub struct Store {
 impl Store {
     pub fn generation_folder(&self, generation: i64) -> PathBuf {
         self.folder.join(generation.to_string())
+    }
+
+    /// For a stream whose sinks hold no marker: the one that [`set_current`](Self::set_current) last stored.
+    pub fn current(&self) -> Result<Option<Marker>> {
+        let path = self.folder.join(CURRENT);
+        let damaged = |cause| {
+            Error::new(Code::Io, format!("{} is damaged: {cause}", path.display()))
+                .hint(&self.way_out)
+        };
+        folders::read(&path)?
+            .map(|bytes| serde_json::from_slice(&bytes).map_err(damaged))
+            .transpose()
+    }
+
+    /// The folder must be local.
+    pub fn set_current(&self, marker: Marker) -> Result<()> {
+        let (path, draft) = (self.folder.join(CURRENT), self.batch_folder(marker).join(CURRENT));
+        folders::write(&draft, &serde_json::to_vec(&marker).map_err(Error::internal)?)?;
+        folders::make_durable(&draft, 0)?;
+        std::fs::rename(&draft, &path).map_err(|cause| Error::io("write", &path, cause))?;
+        folders::make_durable(&self.folder, 0)
     }
 
     fn batch_folder(&self, marker: Marker) -> PathBuf {

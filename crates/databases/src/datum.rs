@@ -151,7 +151,9 @@ impl Datum<'_> {
 /// Such as `2026-03-01 12:00:00.250`, with no fraction for a whole second.
 pub(crate) fn write_moment(time: &NaiveDateTime, out: &mut Vec<u8>) {
     let year = time.year_ce().1;
-    out.extend((year > 9999).then(|| (year / 10_000).to_string().into_bytes()).unwrap_or_default());
+    if year > 9999 {
+        out.extend((year / 10_000).to_string().bytes());
+    }
     let parts =
         [year / 100, year, time.month(), time.day(), time.hour(), time.minute(), time.second()];
     for (part, before) in parts.into_iter().zip(["", "", "-", "-", " ", ":", ":"]) {

@@ -10,6 +10,7 @@ mod connection;
 mod datum;
 mod dialect;
 mod driver;
+mod ledger;
 pub mod lexer;
 mod mysql;
 mod postgres;

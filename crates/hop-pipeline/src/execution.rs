@@ -24,6 +24,7 @@ pub struct Execution {
     /// Holds the rows and files that the caller handed over.
     pub previous: Outcome,
     pub started: SystemTime,
+    pub step: Option<crate::StreamStep>,
     pub(crate) id: Uuid,
     /// See [`Launch::callers`](crate::Launch).
     pub callers: Vec<Caller>,

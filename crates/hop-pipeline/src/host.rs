@@ -100,6 +100,7 @@ pub struct Launch {
     pub unit_test: Option<String>,
     /// On a worker: how the submitter started the pipeline. It wins over `variables`.
     pub start: Option<Start>,
+    pub step: Option<StreamStep>,
 }
 
 /// What is fixed when a pipeline starts.
@@ -108,6 +109,30 @@ pub struct Start {
     pub(crate) variables: Variables,
     pub(crate) time: SystemTime,
     pub(crate) id: u128,
+}
+
+/// One of the runs that a stream is made of. After a crash it runs again with the same rows, so a
+/// sink that has stored it already must not do so twice.
+#[derive(Clone)]
+pub struct StreamStep {
+    /// Changes when the stream is started afresh.
+    pub stream: String,
+    /// Rises with each run.
+    pub number: i64,
+    /// Tells its rows from those of all other runs, in the name of a file.
+    pub label: String,
+    pub kept: Arc<Mutex<HashMap<String, Box<dyn std::any::Any + Send>>>>,
+}
+
+impl StreamStep {
+    /// Leaves something, such as a connection, to the next run.
+    pub fn keep(&self, name: &str, value: impl std::any::Any + Send) {
+        self.kept.lock().insert(name.to_owned(), Box::new(value));
+    }
+
+    pub fn take<T: std::any::Any>(&self, name: &str) -> Option<T> {
+        self.kept.lock().remove(name)?.downcast().ok().map(|own| *own)
+    }
 }
 
 impl Launch {

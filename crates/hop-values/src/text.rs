@@ -143,6 +143,14 @@ pub(crate) fn utf16_rank(byte: u8) -> u8 {
     }
 }
 
+/// Puts entries in the order in which Java's `HashMap` gives them.
+pub fn sort_as_hash_map<T>(entries: &mut [T], key: impl Fn(&T) -> &str) {
+    let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);
+    entries.sort_by_key(|own| {
+        (hash_code(key(own)) as u32 ^ (hash_code(key(own)) as u32 >> 16)) as usize % buckets
+    });
+}
+
 /// Java's `hashCode`.
 pub fn hash_code(text: &str) -> i32 {
     text.encode_utf16().fold(0, |hash: i32, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))

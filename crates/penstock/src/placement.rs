@@ -211,6 +211,10 @@ impl Runners for Placement {
             Some(runner) => flags.place(runner)?,
             None => configured_place(execution)?,
         };
+        if execution.step.is_some() && !matches!(place, Place::Embedded) {
+            return Err(penstock_core::Error::unsupported("a Hop stream on a cluster")
+                .hint("run it with --runner embedded"));
+        }
         let caller = execution.scope.parent.as_ref().map(|scope| scope.kind);
         Ok(match place {
             // An executor starts a run for every few rows, and a job takes seconds to start.

@@ -32,6 +32,7 @@ pub fn registry() -> Registry {
         penstock_transforms_groups::transforms(),
         penstock_transforms_joins::transforms(),
         penstock_transforms_script::transforms(),
+        penstock_transforms_streams::transforms(),
         penstock_transforms_strings::transforms(),
         penstock_transforms_web::transforms(),
     ];

@@ -2,7 +2,11 @@
 
 mod jdbc;
 mod options;
+mod sinks;
+mod streams;
 mod values;
 
 pub use jdbc::JdbcTable;
 pub use options::Options;
+pub use sinks::{Delivery, Sink};
+pub use streams::{Rows, Stream};

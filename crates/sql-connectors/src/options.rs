@@ -48,6 +48,30 @@ impl Options {
         self.get(name).ok_or_else(|| Error::invalid(format!("the option {name} is missing")))
     }
 
+    pub(crate) fn kafka(&self) -> Result<penstock_feeds::kafka::Cluster> {
+        let servers = self
+            .get("kafka.bootstrap.servers")
+            .map_or_else(|| self.require("bootstrapServers"), Ok)?;
+        penstock_feeds::kafka::Cluster::new(
+            servers,
+            self.0.iter().filter_map(|(name, value)| {
+                Some((name.strip_prefix("kafka.")?.to_owned(), value.clone()))
+            }),
+        )
+    }
+
+    pub(crate) fn mqtt(&self) -> Result<penstock_feeds::mqtt::Broker> {
+        let (uri, user) =
+            (self.require("url")?.to_owned(), self.get("user").unwrap_or_default().to_owned());
+        let quality = self.get("qos").map_or(1, |own| own.parse().unwrap_or(u8::MAX));
+        Ok(penstock_feeds::mqtt::Broker {
+            uri,
+            user,
+            password: Secret::new(self.get("password").unwrap_or_default()),
+            quality,
+        })
+    }
+
     pub(crate) fn address(&self) -> Result<Address> {
         let mut address = Address::from_jdbc(self.require("url")?)?;
         ["user", "password", "ssl", "sslmode", "sslrootcert"]

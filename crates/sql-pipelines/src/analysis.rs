@@ -109,7 +109,11 @@ impl Reader<'_> {
 
     fn find(&self, key: &str, question: Question<'_>) -> Result<Found> {
         let input = (self.context.find)(key, question)?;
-        self.reads.borrow_mut().inputs.insert(key.to_owned(), input.clone());
+        let before = self.reads.borrow_mut().inputs.insert(key.to_owned(), input.clone());
+        if before.is_some_and(|own| own.stream() != input.stream()) {
+            return Err(Error::unsupported(format!("{key} twice in one flow, with other options"))
+                .hint("give each a flow of its own"));
+        }
         Ok(input.found)
     }
 
@@ -206,7 +210,9 @@ impl Catalog for Reader<'_> {
         let options = without_pacing(request.options);
         let request = &FilesRequest { options: &options, as_of: request.as_of.clone(), ..*request };
         let label = format!("{}.`{}`", request.format.unwrap_or("files"), request.path);
-        let key = key_of(label, &options, &request.as_of);
+        let stream =
+            request.format.and_then(|own| penstock_sql_connectors::Stream::key(own, &options));
+        let key = stream.unwrap_or_else(|| key_of(label, &options, &request.as_of));
         let found = self.find(&key, Question::Files(request))?;
         self.read(key, found, None, request.is_streaming, request.settings)
     }

@@ -253,14 +253,20 @@ impl FlowRun<'_> {
     fn stream(&self, prepared: &mut Prepared) -> Result<bool> {
         let has_begun = prepared.marker.batch > 0;
         self.resume(prepared)?;
-        let changes = self.advance(&mut prepared.checkpoint.offsets)?;
+        let before = prepared.checkpoint.offsets.clone();
+        let mut changes = self.advance(&mut prepared.checkpoint.offsets)?;
+        let is_behind = self.poll_feeds(prepared, &mut changes)?;
         let late = prepared.checkpoint.watermark;
         let mode = match is_streaming(&self.analysed.plan) {
             true => Mode::Stream { late, closed: late, is_closing: false },
             false => Mode::Plain,
         };
         let recipe = self.recipe(prepared, mode, changes);
-        if has_begun && recipe.changes.is_empty() {
+        // A feed that is behind must keep its progress, even if that brought no rows.
+        if has_begun
+            && recipe.changes.is_empty()
+            && !(is_behind && before != prepared.checkpoint.offsets)
+        {
             return self.try_plan(&recipe).map(|()| false);
         }
         self.check_history(prepared)?;
@@ -268,12 +274,49 @@ impl FlowRun<'_> {
         self.note_sequence(&mut prepared.checkpoint.definition);
         self.announce("reading new rows");
         let follows_watermark = self.run(prepared, &recipe)?;
-        let closed = self.move_watermark(prepared);
+        let closed = self.move_watermark(prepared, is_behind);
         if follows_watermark && (closed != late || self.analysed.changes.is_some()) {
             let mode = Mode::Stream { late, closed, is_closing: true };
             self.run(prepared, &self.recipe(prepared, mode, BTreeMap::new()))?;
         }
         Ok(true)
+    }
+
+    /// Says whether any of them has more.
+    fn poll_feeds(
+        &self,
+        prepared: &mut Prepared,
+        changes: &mut BTreeMap<String, Change>,
+    ) -> Result<bool> {
+        let mut is_behind = false;
+        for (key, input) in &self.analysed.reads.inputs {
+            let Some(stream) = input.stream().filter(|_| {
+                self.analysed.reads.all.iter().any(|own| own.key == *key && own.is_streaming)
+            }) else {
+                continue;
+            };
+            let from = if let Some(Offset::Feed(own)) = prepared.checkpoint.offsets.get(key) {
+                own.clone()
+            } else {
+                Default::default()
+            };
+            let polled = self.refresh.feeds.poll(
+                &prepared.store,
+                key,
+                stream,
+                &from,
+                self.analysed.settings.zone,
+            )?;
+            if !polled.items.is_empty() {
+                let mut grown = stream.clone();
+                grown.rows = Some(penstock_sql_connectors::Rows(polled.items.into()));
+                changes
+                    .insert(key.clone(), Change::Grew(penstock_warehouse::Contents::Stream(grown)));
+            }
+            is_behind |= polled.lag > 0;
+            prepared.checkpoint.offsets.insert(key.clone(), Offset::Feed(polled.progress));
+        }
+        Ok(is_behind)
     }
 
     fn is_set(&self, setting: &str) -> bool {
@@ -333,6 +376,9 @@ impl FlowRun<'_> {
         let mut changes = BTreeMap::new();
         for key in reads.all.iter().filter(|read| read.is_streaming).map(|read| &read.key) {
             let input = reads.inputs.get(key).ok_or_else(|| unknown_input(key))?;
+            if input.stream().is_some() {
+                continue;
+            }
             let Advance { change, offset, touched } = stream.advance(key, input)?;
             if let Some(path) = touched.first() {
                 let message = format!("{path} has been saved again, and is not read again");
@@ -342,7 +388,7 @@ impl FlowRun<'_> {
             if let Some(Change::Other(how)) = &change {
                 let other_way = match offset {
                     Offset::Files(_) => format!("SET {IGNORE_CHANGED_FILES} = true"),
-                    Offset::Delta { .. } => {
+                    Offset::Delta { .. } | Offset::Feed(_) => {
                         "read that source in a materialized view, or with readChangeFeed".into()
                     }
                 };
@@ -358,7 +404,8 @@ impl FlowRun<'_> {
 
     /// To the least of the flow's watermarks, and never back. As in Spark, a run that is not
     /// continuous knows only of the rows that it has seen itself.
-    fn move_watermark(&self, prepared: &mut Prepared) -> Option<i64> {
+    fn move_watermark(&self, prepared: &mut Prepared, is_behind: bool) -> Option<i64> {
+        let has_feed = self.analysed.reads.inputs.values().any(|own| own.stream().is_some());
         let Checkpoint { definition, watermark, .. } = &mut prepared.checkpoint;
         let found = prepared.tallies.iter().filter_map(|(tally, latest)| match tally {
             Tally::EventTime { delay_micros } => Some(
@@ -373,11 +420,14 @@ impl FlowRun<'_> {
                 .get(index)
                 .copied()
                 .flatten()
-                .filter(|_| self.refresh.is_continuous)
+                .filter(|_| self.refresh.is_continuous || has_feed)
         };
         definition.watermarks =
             found.enumerate().map(|(index, own)| own.max(known(index))).collect();
-        *watermark = definition.watermarks.iter().copied().min().flatten().max(*watermark);
+        // A backlog comes partition by partition, which must not make its rows late.
+        if !is_behind {
+            *watermark = definition.watermarks.iter().copied().min().flatten().max(*watermark);
+        }
         *watermark
     }
 }

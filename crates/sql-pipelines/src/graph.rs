@@ -143,6 +143,15 @@ impl Graph {
         let find = |key: &str, question: Question<'_>| match question {
             Question::Dataset(index) => dataset(key, index),
             Question::Relation(own) => external.recall(key, || Input::named(warehouse, own)),
+            Question::Files(own)
+                if own.format.is_some_and(|name| {
+                    penstock_sql_connectors::Stream::key(name, own.options).is_some()
+                }) =>
+            {
+                external.recall(&format!("{key} {:?}", own.options), || {
+                    Contents::of_files(own, &[]).map(|stream| Input::fixed(Found::Contents(stream)))
+                })
+            }
             Question::Files(own) => external.recall(key, || {
                 let seen = if own.is_streaming { self.seen_columns(key) } else { &[] };
                 Input::at_path(warehouse, &project.spec.home, own, seen)
@@ -221,6 +230,11 @@ impl Graph {
                 let (warehouse, spec) = (&self.warehouse, &self.project.spec);
                 let target = Target::open(warehouse, spec, dataset, name, is_full, self.now)?;
                 let definition = self.define(index, &flows, &target)?;
+                self.project
+                    .sinks
+                    .get(&dataset.name)
+                    .map(|sink| sink.check(&definition.fields()))
+                    .transpose()?;
                 let table =
                     TableFiles::new(&dataset.label, &target.location, &definition, Vec::new());
                 let mut remarks = self.try_plans(dataset, &flows, &table)?;

@@ -93,6 +93,14 @@ impl Input {
         Contents::of_files(&request, seen).map(|contents| Self::fixed(Found::Contents(contents)))
     }
 
+    pub fn stream(&self) -> Option<&penstock_sql_connectors::Stream> {
+        if let Found::Contents(Contents::Stream(stream)) = &self.found {
+            Some(stream)
+        } else {
+            None
+        }
+    }
+
     pub fn files(&self) -> Option<&FileSet> {
         match &self.found {
             Found::Contents(Contents::Files(files)) => Some(files),

@@ -19,13 +19,14 @@ type Listing = BTreeMap<String, (u64, i64)>;
 pub(crate) enum Offset {
     Delta { id: String, version: u64 },
     Files(Listing),
+    Feed(penstock_feeds::Progress),
 }
 
 impl Offset {
     fn listing(&self) -> Listing {
         match self {
             Self::Files(listing) => listing.clone(),
-            Self::Delta { .. } => Listing::new(),
+            Self::Delta { .. } | Self::Feed(_) => Listing::new(),
         }
     }
 }
@@ -88,8 +89,8 @@ impl Input {
                     None => Ok(unseen(files, seen, home)),
                 }
             }
-            (_, _, Found::Contents(Contents::Jdbc(_))) => {
-                other(format!("{name} is in a database, where it may have changed"))
+            (_, _, Found::Contents(Contents::Jdbc(_) | Contents::Stream(_))) => {
+                other(format!("{name} is on a server, where it may have changed"))
             }
             _ if self.offset(home) == *offset => Ok(None),
             _ => other(format!("{name} was dropped and created again")),

@@ -26,6 +26,8 @@ pub struct Project {
     pub(crate) sources: Vec<SourceFile>,
     /// Whether every file and statement was understood, so that no dataset is missing.
     pub(crate) is_whole: bool,
+    /// The private streaming tables whose rows are sent on.
+    pub(crate) sinks: BTreeMap<DatasetName, penstock_sql_connectors::Sink>,
     by_name: BTreeMap<DatasetName, usize>,
 }
 
@@ -50,8 +52,15 @@ impl Project {
         let start = Scope { database: spec.database.clone(), values: spec.configuration.clone() };
         start.settings(0).map_err(|error| error.at(spec.position()))?;
         let (datasets, problems, by_name) = Default::default();
-        let mut project =
-            Self { spec, datasets, problems, sources: Vec::new(), is_whole: true, by_name };
+        let mut project = Self {
+            spec,
+            datasets,
+            problems,
+            sources: Vec::new(),
+            is_whole: true,
+            sinks: BTreeMap::new(),
+            by_name,
+        };
         let mut pending = Vec::new();
         for source in sources {
             let Some(source) = project.note(source) else { continue };
@@ -128,10 +137,27 @@ impl Project {
         };
         match kind {
             StatementKind::CreateDataset(own) => {
-                let CreateDataset { name, is_streaming, is_private, definition, body, .. } = *own;
+                let CreateDataset {
+                    name,
+                    is_streaming,
+                    is_private,
+                    is_sink,
+                    mut definition,
+                    body,
+                    ..
+                } = *own;
+                let sink = is_sink
+                    .then(|| {
+                        penstock_sql_connectors::Sink::new(
+                            &definition.format.take().unwrap_or_default(),
+                            &std::mem::take(&mut definition.options),
+                        )
+                    })
+                    .transpose()?;
                 let kind = if is_streaming { Kind::StreamingTable } else { Kind::MaterializedView };
                 let flow = body.map(|body| flow(&name, body, false));
                 let name = DatasetName::qualified(&name.parts, &scope.database)?;
+                self.sinks.extend(sink.map(|own| (name.clone(), own)));
                 self.declare(name, kind, is_private, definition, flow, position);
             }
             StatementKind::CreateView(own) => {

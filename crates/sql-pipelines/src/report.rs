@@ -34,6 +34,11 @@ pub struct DatasetReport {
     pub rows_written: u64,
     /// Rows that were dropped for being behind a watermark.
     pub late_rows: u64,
+    /// The least of its flows, in microseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watermark: Option<i64>,
+    #[serde(skip)]
+    pub state_bytes: u64,
     pub expectations: Vec<ExpectationReport>,
     pub seconds: f64,
     pub errors: Vec<Error>,
@@ -65,6 +70,8 @@ impl DatasetReport {
             reason: None,
             rows_written: 0,
             late_rows: 0,
+            watermark: None,
+            state_bytes: 0,
             expectations: expectations.collect(),
             seconds: 0.0,
             errors: Vec::new(),

@@ -23,6 +23,7 @@ pub struct Refresh {
     pub run: Arc<Run>,
     /// It is one round of many.
     pub is_continuous: bool,
+    pub feeds: Arc<crate::Feeds>,
     pub(crate) spent: Mutex<Vec<Spent>>,
 }
 
@@ -36,13 +37,24 @@ pub(crate) struct Spent {
 
 impl Refresh {
     pub fn new(runner: Arc<dyn Runner>, run: Arc<Run>, is_continuous: bool) -> Self {
-        Self { runner, run, is_continuous, spent: Mutex::default() }
+        Self { runner, run, is_continuous, feeds: Arc::default(), spent: Mutex::default() }
     }
 
     /// A job calls this once its tables are published. Until then, they may be rolled back.
+    /// It also lets the servers of streams forget what has been stored.
     pub fn drop_old_checkpoints(&self) {
         let spent = std::mem::take(&mut *self.spent.lock());
         for Spent { name, store, marker, checkpoint } in spent {
+            for (key, offset) in &checkpoint.offsets {
+                if let crate::offsets::Offset::Feed(reached) = offset
+                    && let Err(error) = self.feeds.confirm(&store, key, reached)
+                {
+                    self.run.report(&Error::warning(format!(
+                        "{key} was not told how far {name} has read: {}",
+                        error.message
+                    )));
+                }
+            }
             if let Err(error) = store.keep_only(marker, &checkpoint) {
                 let message = format!("old checkpoints of {name} stay: {}", error.message);
                 self.run.report(&Error::warning(message));

@@ -90,11 +90,22 @@ impl Graph {
         for (flow, Prepared { store, marker, checkpoint, reason, tallies, .. }) in done {
             report.reason = reason.or(report.reason.take());
             count(&tallies, report);
+            report.watermark = report.watermark.into_iter().chain(checkpoint.watermark).min();
+            report.state_bytes +=
+                checkpoint.state.values().flatten().map(|own| own.bytes).sum::<u64>();
             let name = flow.name.clone();
             refresh.spent.lock().push(Spent { name, store, marker, checkpoint });
         }
         if self.warehouse.bindings().is_none() {
             refresh.drop_old_checkpoints();
+        }
+        if refresh.is_continuous
+            && !replaces_rows
+            && let Err(error) = self.compact(dataset, target, refresh)
+        {
+            refresh.run.report(
+                &dataset.blame(Error::warning(format!("its small files stay: {}", error.message))),
+            );
         }
         report.outcome =
             if report.reason.is_some() { Outcome::Recomputed } else { Outcome::Updated };

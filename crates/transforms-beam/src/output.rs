@@ -58,9 +58,7 @@ pub struct BeamOutput {
 impl Transform for BeamOutput {
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
         require_one_input(cx)?;
-        if self.windowed {
-            return Err(Error::unsupported("windowed writes are not implemented"));
-        }
+
         let (separator, enclosure) = match self.file_description_name.as_str() {
             "" => (",".to_owned(), "\"".to_owned()),
             name => FileDefinition::load(cx, name).map(|file| (file.separator, file.enclosure))?,
@@ -68,7 +66,12 @@ impl Transform for BeamOutput {
         let format = |column: Column| Ok((Formatter::new(cx.rules(), column.field())?, column));
         let columns = cx.main().columns()?.into_iter().map(format).collect::<Result<_>>()?;
         let formatter = LineFormatter { columns, separator, enclosure };
-        let writer = LineWriter { path: self.path(cx)?, width: cx.input().len(), file: None };
+        let writer = LineWriter {
+            path: self.path(cx)?,
+            width: cx.input().len(),
+            file: None,
+            needs_rows: cx.execution().step.is_some(),
+        };
         let step = Step::new(cx.input().clone(), Task::stateful(writer));
         Ok(step.digested_by(Task::kernel(formatter)).with_effects())
     }
@@ -81,7 +84,8 @@ impl BeamOutput {
             return Err(Error::invalid("no output location is given"));
         }
         let Lane { copy, copies, .. } = cx.lane();
-        cx.data_path(&format!("{folder}/{prefix}-{copy:05}-of-{copies:05}{suffix}"))
+        let label = cx.execution().step.as_ref().map_or("", |own| &own.label);
+        cx.data_path(&format!("{folder}/{prefix}{label}-{copy:05}-of-{copies:05}{suffix}"))
     }
 }
 
@@ -138,6 +142,7 @@ impl LineFormatter {
 struct LineWriter {
     path: PathBuf,
     width: usize,
+    needs_rows: bool,
     file: Option<(FileSet, FileId)>,
 }
 
@@ -166,6 +171,10 @@ impl Stateful for LineWriter {
     }
 
     fn finish(&mut self, out: &mut Output<'_>) -> Result<()> {
-        self.file(out.cx())?.0.close_all()
+        if self.needs_rows && self.file.is_none() {
+            Ok(())
+        } else {
+            self.file(out.cx())?.0.close_all()
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Hop transforms that run other pipelines, workflows and programs, or hand things to them.
 
-mod child;
+pub mod child;
 mod declared;
 mod exec_process;
 mod executor;

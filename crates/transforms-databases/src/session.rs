@@ -60,6 +60,24 @@ impl Session {
     }
 
     /// Whether others may be waiting for the connection while it is in use.
+    /// Within a stream's transaction: whether this is the step's first writing, which it records.
+    pub fn claims_step(&self, cx: &PlanContext) -> Result<bool> {
+        let Some(step) =
+            cx.execution().step.as_ref().filter(|_| cx.execution().purpose == Purpose::Run)
+        else {
+            return Ok(true);
+        };
+        let name = format!("{} {}", step.stream, cx.name());
+        let last = self
+            .open_plain(Arc::new(is_interrupted))
+            .and_then(|mut own| own.last_step(&name))
+            .map_err(|error| self.blame(error));
+        match last.map_err(penstock_feeds::unavailable_if_lost)? >= Some(step.number) {
+            true => Ok(false),
+            false => self.before_run(|own| own.record_step(&name, step.number)).map(|()| true),
+        }
+    }
+
     pub fn is_shared(&self) -> bool {
         self.is_held || self.profile.dialect() == Dialect::Sqlite
     }
@@ -119,13 +137,18 @@ impl Session {
     }
 
     fn open(&self, interrupt: Interrupt) -> Result<Connection> {
+        let mut connection = self.open_plain(interrupt)?;
+        self.is_held.then(|| connection.begin()).transpose().map(|_| connection)
+    }
+
+    fn open_plain(&self, interrupt: Interrupt) -> Result<Connection> {
         let mut connection = Connection::open(&self.profile.address, interrupt)?;
         for statement in
             lexer::statements(connection.dialect, &self.profile.greeting, &[lexer::Part::Code])
         {
             connection.script(&statement)?;
         }
-        self.is_held.then(|| connection.begin()).transpose().map(|_| connection)
+        Ok(connection)
     }
 
     /// Names the connection.

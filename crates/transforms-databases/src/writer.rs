@@ -119,7 +119,14 @@ impl<W: Write> Writing<W> {
             self.only_reads,
             self.session.place(),
         );
-        let step = Step::new(output, Task::operator(self));
+        let is_plain = self.added.is_empty() && self.kept.is_none();
+        let task =
+            match if only_reads || !is_plain { Ok(true) } else { self.session.claims_step(cx) } {
+                Ok(true) => Task::operator(self),
+                Ok(false) => Task::identity(),
+                Err(error) => Task::map(move |_, _| Err(error.clone())),
+            };
+        let step = Step::new(output, task);
         if only_reads { step.placed(place) } else { step.with_effects() }
     }
 }

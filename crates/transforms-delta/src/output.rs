@@ -99,6 +99,16 @@ impl Transform for DeltaOutput {
                 Mode::Overwrite
             };
         }
+        let step = cx
+            .execution()
+            .step
+            .as_ref()
+            .map(|own| (format!("penstock/{}/{}", own.stream, cx.name()), own.number));
+        if let (Some((name, number)), Some(base)) = (&step, &base)
+            && base.transaction(name)? >= Some(*number)
+        {
+            return Ok(Step::new(cx.input().clone(), Task::identity()));
+        }
         let (columns, fields): (Vec<_>, Vec<_>) = self.sources(cx)?.into_iter().unzip();
         let mut own = Definition::of(fields);
         own.partition_by(&Vec::from_iter(self.partitions.iter().map(|key| cx.resolve(&key.name))))?;
@@ -119,6 +129,7 @@ impl Transform for DeltaOutput {
             mode,
             provenance,
             written: Mutex::default(),
+            step,
         };
         let change = cx.execution().shared(cx.name(), create);
         let conversion = |column: &TableColumn| {
@@ -189,6 +200,8 @@ struct Change {
     definition: Definition,
     mode: Mode,
     provenance: Option<serde_json::Value>,
+    /// A stream's name and step, which the commit records.
+    step: Option<(String, i64)>,
     /// By the copies that have finished.
     written: Mutex<BTreeMap<usize, Writer>>,
 }
@@ -208,6 +221,7 @@ impl Change {
             remove,
             add,
             provenance: self.provenance.clone(),
+            transactions: Vec::from_iter(self.step.clone()),
             ..Commit::default()
         };
         match commit.apply(&self.location, self.base.as_ref()) {
@@ -251,6 +265,27 @@ impl Kernel for DeltaSink {
             return Ok(());
         }
         let (writers, change) = (std::mem::take(&mut *written), self.change.clone());
+        if let (Some(_), Some(base), Mode::Append) = (&change.step, &change.base, change.mode) {
+            if writers.values().map(Writer::rows).sum::<Result<u64>>()? == 0 {
+                return Ok(());
+            }
+            let own = penstock_core::Owner {
+                name: owner.name.clone(),
+                copy: 0,
+                kind: owner.kind.clone(),
+                position: owner.position.clone(),
+                callers: Vec::new(),
+                counters: Default::default(),
+            };
+            penstock_core::blocking(|| {
+                penstock_warehouse::compact(
+                    base,
+                    &Arc::new(own),
+                    out.cx().run(),
+                    change.provenance.clone(),
+                )
+            })?;
+        }
         // The commit waits among the run's files, under a name that no other transform has.
         let name = change.location.join(format!("commit-{:p}", Arc::as_ptr(&change)));
         let commit =

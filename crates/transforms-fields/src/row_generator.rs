@@ -86,6 +86,18 @@ impl Transform for RowGenerator {
         let task = if self.never_ending {
             let millis = cx.resolve(&self.interval_in_ms).trim().parse().unwrap_or(0);
             let has_times = time_fields.map(|name| !name.is_empty());
+            if let Some(step) = &cx.execution().step {
+                // A stream sets the pace, and gives each row's time and the time before.
+                let ticks: Vec<Batch> = step.take(cx.name()).unwrap_or_else(|| {
+                    step.keep(cx.name(), Duration::from_millis(millis));
+                    Vec::new()
+                });
+                let times = Vec::from_iter((0..2).filter(|at| has_times[*at]));
+                let rows = ticks
+                    .iter()
+                    .map(|own| Ok(own.project(&times).append(constants.columns(own.len())?)));
+                return Ok(Step::new(output, Task::rows(rows.collect::<Result<_>>()?)));
+            }
             Task::operator(Endless {
                 constants,
                 interval: Duration::from_millis(millis),

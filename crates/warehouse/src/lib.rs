@@ -4,6 +4,7 @@
 //! statements on it.
 
 mod bindings;
+mod compaction;
 mod declared;
 mod names;
 mod session;
@@ -12,6 +13,7 @@ mod tables;
 mod warehouse;
 
 pub use bindings::{BINDINGS_VARIABLE, Bindings, BoundInput, Pin};
+pub use compaction::compact;
 pub use declared::{definition_of, refuse_unsupported};
 pub use names::{CATALOG, DEFAULT_DATABASE, TableName, check_catalog, database_of};
 pub use session::Session;

@@ -22,6 +22,7 @@ pub enum Contents {
     Delta(TableFiles),
     Files(FileSet),
     Jdbc(penstock_sql_connectors::JdbcTable),
+    Stream(penstock_sql_connectors::Stream),
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -48,6 +49,7 @@ impl Contents {
         match self {
             Self::Delta(files) => Ok(Arc::new(files)),
             Self::Files(files) => files.table(settings),
+            Self::Stream(stream) => Ok(Arc::new(stream)),
             Self::Jdbc(table) => table.table(settings),
         }
     }
@@ -55,6 +57,17 @@ impl Contents {
     /// What ``format.`path` `` or `read_files` names now. `seen` is as in [`Declared`].
     pub fn of_files(request: &FilesRequest<'_>, seen: &[Field]) -> Result<Self> {
         let FilesRequest { path, options, settings, as_of, .. } = request;
+        if let Some(function) = request
+            .format
+            .filter(|own| penstock_sql_connectors::Stream::key(own, options).is_some())
+        {
+            return penstock_sql_connectors::Stream::describe(
+                function,
+                options,
+                request.is_streaming,
+            )
+            .map(Self::Stream);
+        }
         let (location, all) = (absolute_location(path)?, options.iter().cloned().collect());
         if request.format == Some("delta") {
             let snapshot = delta_at(Path::new(&location))?;

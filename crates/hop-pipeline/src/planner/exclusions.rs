@@ -11,7 +11,10 @@ pub const ALLOW_UNSUPPORTED: &str = "HOP_ALLOW_UNSUPPORTED";
 impl Planner<'_> {
     pub(super) fn note_exclusion(&mut self, site: &Site, step: &Step) {
         let configuration = &self.execution.configuration;
-        if !configuration.is_beam() || step.place != Place::Endless {
+        // With a window, it runs as a stream.
+        let has_window =
+            self.execution.file.transforms.iter().any(|own| own.plugin == "BeamWindow");
+        if has_window || !configuration.is_beam() || step.place != Place::Endless {
             return;
         }
         let name = quoted(&configuration.name);

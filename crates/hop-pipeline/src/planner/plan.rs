@@ -39,6 +39,9 @@ impl Plan {
         let execution = Arc::new(start_execution(host, pipeline, &mut launch)?);
         if !is_replanned {
             execution.scope.begin_transaction_if(&execution.configuration);
+            if execution.step.is_some() {
+                execution.scope.transaction.get_or_init(Default::default);
+            }
             start_transforms(pipeline, &execution, &launch)?;
         }
         let tap = |(name, tap): &(String, Override)| Ok((tapped(pipeline, name)?, tap.clone()));
@@ -158,6 +161,7 @@ fn start_execution(
         file,
         previous: std::mem::take(&mut launch.previous),
         started: time,
+        step: launch.step.clone(),
         id: Uuid::from_u128(id),
         callers: std::mem::take(&mut launch.callers),
         outcome: launch.embedded_in.as_ref().map_or_else(Arc::default, |e| e.outcome.clone()),

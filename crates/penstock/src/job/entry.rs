@@ -11,6 +11,7 @@ use penstock_hop_model::{Project, ProjectOptions};
 use penstock_hop_pipeline::{Host, Runners, is_workflow, survey};
 use penstock_sql_pipelines::{self as sql, Graph, Refresh, Selection, Spec};
 use penstock_sql_plan::on_deep_stack;
+use penstock_transforms_streams::{Report, Stream};
 use penstock_warehouse::{BINDINGS_VARIABLE, Bindings, Warehouse};
 
 use super::catalogs::Catalogs;
@@ -25,14 +26,19 @@ pub struct Entry<'a> {
     /// It is taken by the first pass.
     drawing: Option<&'a Path>,
     project: Option<Arc<sql::Project>>,
+    feeds: Arc<sql::Feeds>,
+    stream: Option<Stream>,
 }
 
 /// What is left of one run of the entry. Hop leaves nothing.
 pub struct Pass(Option<(Graph, Refresh)>);
 
 impl Pass {
-    pub fn drop_old_checkpoints(&self) {
-        self.0.iter().for_each(|(_, refresh)| refresh.drop_old_checkpoints());
+    fn settle(&self) -> Result<()> {
+        self.0.iter().try_for_each(|(graph, refresh)| {
+            refresh.drop_old_checkpoints();
+            graph.deliver(refresh)
+        })
     }
 
     /// Whether it may have sources of its own that bring new rows.
@@ -47,7 +53,14 @@ impl Pass {
 
 impl<'a> Entry<'a> {
     pub fn new(assignment: &'a Assignment, meter: &'a Arc<Meter>, drawing: &'a Path) -> Self {
-        Self { assignment, meter, drawing: Some(drawing), project: None }
+        Self {
+            assignment,
+            meter,
+            drawing: Some(drawing),
+            project: None,
+            feeds: Arc::default(),
+            stream: None,
+        }
     }
 
     /// Every problem is in the log by the time that it is returned.
@@ -58,6 +71,24 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// Call it once what the pass wrote has been published.
+    pub fn settle(&mut self, pass: &Pass) -> Result<()> {
+        pass.settle().and_then(|()| self.stream.iter_mut().try_for_each(Stream::settle))
+    }
+
+    /// Whether even a batch job must go on.
+    pub fn is_unfinished(&self) -> bool {
+        self.feeds.is_behind() || self.stream.as_ref().is_some_and(|own| !own.has_ended())
+    }
+
+    pub fn reads_servers(&self) -> bool {
+        !self.feeds.is_empty() || self.stream.is_some()
+    }
+
+    pub fn has_news(&mut self) -> bool {
+        self.feeds.have_news() || self.stream.as_mut().is_some_and(Stream::has_news)
+    }
+
     fn draw(&mut self, drawing: impl FnOnce() -> Drawing) {
         // A job does its work without its picture too.
         self.drawing
@@ -66,6 +97,12 @@ impl<'a> Entry<'a> {
     }
 
     fn run_hop(&mut self, bindings: &Bindings, run: &Arc<Run>) -> Result<Pass> {
+        if let Some(stream) = &mut self.stream {
+            return stream
+                .run_batch(run)
+                .map(|report| self.meter.note_stream(report))
+                .map(|()| Pass(None));
+        }
         let Assignment { entry, properties, .. } = self.assignment;
         let host = hop_host(entry, properties, Some(bindings), self.meter.clone())?;
         let drawing = match is_workflow(entry) {
@@ -73,6 +110,16 @@ impl<'a> Entry<'a> {
             false => penstock_drawing::of_pipeline(&*host.pipeline(entry)?),
         };
         self.draw(|| drawing);
+        if let Some(pipeline) = (!is_workflow(entry))
+            .then(|| host.pipeline(entry))
+            .transpose()?
+            .filter(|own| Stream::is_one(own))
+        {
+            let launch = hop_options(properties).launch(&host, &pipeline.file.parameters);
+            self.stream =
+                Some(Stream::open(&host, &pipeline, launch, bindings.output.join("_streams"))?);
+            return self.run_hop(bindings, run);
+        }
         let prepared = hop_options(properties).prepare(&host, entry)?;
         prepared.refusals.iter().skip(1).for_each(|refusal| run.report(refusal));
         prepared.refusals.first().cloned().map_or(Ok(()), Err)?;
@@ -94,9 +141,20 @@ impl<'a> Entry<'a> {
         self.draw(|| penstock_drawing::of_sql(&graph));
         graph.problems.iter().for_each(reported);
         let runner = self.meter.runner_of_flags(&project.spec.name).inspect_err(reported)?;
-        let refresh = Refresh::new(runner, run.clone(), *mode == penstock_control::Mode::Stream);
+        let mut refresh =
+            Refresh::new(runner, run.clone(), *mode == penstock_control::Mode::Stream);
+        refresh.feeds = self.feeds.clone();
         let reports = graph.refresh(&refresh)?;
-        self.meter.note_datasets(&reports);
+        self.meter.note_stream(Report {
+            late_rows: reports.iter().map(|own| own.late_rows).sum(),
+            lag: self.feeds.lag(),
+            watermark: reports
+                .iter()
+                .filter_map(|own| own.watermark)
+                .min()
+                .map(|micros| micros.div_euclid(1000)),
+            state_bytes: reports.iter().map(|own| own.state_bytes).sum(),
+        });
         match reports.into_iter().flat_map(|report| report.errors).next() {
             Some(error) => Err(error),
             None => Ok(Pass(Some((graph, refresh)))),

@@ -9,7 +9,7 @@ use penstock_control::protocol::{FromJob, NodeCounters, Sample, StreamMetrics};
 use penstock_control::{JobMetrics, Mode};
 use penstock_core::{Dataflow, Error, Owner, Result, Run, Runner};
 use penstock_hop_pipeline::{Execution, Runners};
-use penstock_sql_pipelines::DatasetReport;
+
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::link::Link;
@@ -91,9 +91,15 @@ impl Meter {
         }
     }
 
-    pub fn note_datasets(&self, reports: &[DatasetReport]) {
-        let late: u64 = reports.iter().map(|report| report.late_rows).sum();
-        self.stream.iter().for_each(|own| own.lock().0.late_rows += late);
+    pub fn note_stream(&self, report: penstock_transforms_streams::Report) {
+        if let Some((metrics, _)) = self.stream.as_ref().map(Mutex::lock).as_deref_mut() {
+            metrics.late_rows += report.late_rows;
+            metrics.watermark = report
+                .watermark
+                .and_then(chrono::DateTime::from_timestamp_millis)
+                .or(metrics.watermark);
+            (metrics.lag, metrics.state_bytes) = (report.lag, report.state_bytes);
+        }
     }
 }
 

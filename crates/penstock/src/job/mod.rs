@@ -72,10 +72,19 @@ impl JobCommand {
             log(format!("took back what an unpublished job wrote to {layer}"));
         }
         let mut entry = Entry::new(assignment, meter, &self.graph);
+        let mut backoff = penstock_feeds::Backoff::default();
+        let mut waits = |error: &Error| {
+            assignment.mode == Mode::Stream
+                && penstock_feeds::is_unavailable(error)
+                && crate::commands::sql_project::try_again(run, name, &link.stop, &mut backoff)
+        };
         loop {
             let started = Instant::now();
             catalogs.follow(&link.advances()).inspect_err(reported)?;
-            let pass: Pass = entry.run(catalogs.bindings(), run)?;
+            let pass: Pass = match entry.run(catalogs.bindings(), run) {
+                Err(error) if waits(&error) => continue,
+                pass => pass?,
+            };
             run.check()?;
             if let Some(mut publication) = catalogs.publication().inspect_err(reported)? {
                 publication.metrics = meter.sample().totals;
@@ -83,19 +92,27 @@ impl JobCommand {
                 catalogs.note_publication(number, publication);
                 log(format!("published version {number} of {}", assignment.output.name));
             }
-            pass.drop_old_checkpoints();
+            match entry.settle(&pass).inspect_err(reported) {
+                Err(error) if waits(&error) => continue,
+                settled => settled?,
+            }
             meter.note_batch(started.elapsed());
             catalogs.move_on();
-            if assignment.mode == Mode::Batch || !(pass.can_grow() || catalogs.has_stream_layer()) {
+            let is_eager = entry.reads_servers();
+            if !entry.is_unfinished()
+                && (assignment.mode == Mode::Batch
+                    || !(pass.can_grow() || catalogs.has_stream_layer()))
+            {
                 return Ok(Ending::Completed);
             }
             let has_news = || {
                 meter.note_idleness();
                 run.is_over()
+                    || entry.has_news()
                     || pass.has_new_input()
                     || catalogs.follow(&link.advances()).unwrap_or(true)
             };
-            if !await_news(&link.stop, has_news)
+            if !await_news(&link.stop, is_eager, has_news)
                 || link.stop.load(Ordering::Relaxed)
                 || run.is_over()
             {

@@ -168,11 +168,18 @@ impl<'a> Run<'a> {
 
     fn expand(&self, text: &str) -> String {
         let mut text = text.replace(PROJECT, &self.project.to_string_lossy());
-        for name in ["POSTGRES_PORT", "MARIADB_PORT", "SERVICES_CA", "KAFKA_PORT", "MQTT_PORT"] {
+        for name in [
+            "POSTGRES_PORT",
+            "MARIADB_PORT",
+            "SERVICES_CA",
+            "KAFKA_PORT",
+            "KAFKA_SECURE_PORT",
+            "MQTT_PORT",
+        ] {
             let mark = format!("{{{name}}}");
             if text.contains(&mark) {
-                let value = env::var(name)
-                    .unwrap_or_else(|_| panic!("{name} is not set; use scripts/test"));
+                let value = env::var(name).unwrap_or_default();
+                assert!(!value.is_empty(), "{name} is not set; use scripts/test");
                 text = text.replace(&mark, &value);
             }
         }

@@ -68,7 +68,9 @@ fn type_of(schema: &Schema, root: &Schema, depth: usize) -> Result<Type> {
             }
         }
         _ => {
-            return Err(Error::unsupported("Avro's durations, and decimals of more than 38 digits"));
+            return Err(Error::unsupported(
+                "Avro's durations, and decimals of more than 38 digits",
+            ));
         }
     })
 }

@@ -21,8 +21,8 @@ pub fn resolve(
     is_streaming: bool,
 ) -> Result<Relation> {
     let function = function_name(name);
-    if function == "read_files" {
-        return read_files(cx, name, arguments, is_streaming);
+    if ["read_files", "read_kafka", "read_mqtt", "read_postgres_changes"].contains(&&*function) {
+        return read(cx, name, arguments, is_streaming);
     }
     let relation = match function.as_str() {
         "range" => scan(Arc::new(range(cx, arguments)?), &[], false, &name.position),
@@ -39,15 +39,8 @@ pub fn resolve(
 }
 
 fn unknown(cx: Context<'_>, name: &str) -> Error {
-    const ELSEWHERE: [&str; 7] = [
-        "cloud_files",
-        "collations",
-        "event_log",
-        "read_kafka",
-        "read_kinesis",
-        "sql_keywords",
-        "table_changes",
-    ];
+    const ELSEWHERE: [&str; 6] =
+        ["cloud_files", "collations", "event_log", "read_kinesis", "sql_keywords", "table_changes"];
     if ELSEWHERE.contains(&name) {
         return Error::unsupported(format!("the table function {name}"));
     }
@@ -130,16 +123,19 @@ fn range(cx: Context<'_>, arguments: &[ast::Argument]) -> Result<Range> {
     }
 }
 
-fn read_files(
+fn read(
     cx: Context<'_>,
     name: &ast::Name,
     arguments: &[ast::Argument],
     is_streaming: bool,
 ) -> Result<Relation> {
-    let (mut paths, mut options) = (Vec::new(), Vec::new());
+    let function = function_name(name);
+    // A stream has no path, and goes by its function in place of a format.
+    let format = Some(&*function).filter(|own| *own != "read_files");
+    let (mut paths, mut options) = (Vec::from_iter(format.map(|_| ".".to_owned())), Vec::new());
     for argument in arguments {
         let text = cx.text(cx.standalone(&argument.value)?)?.ok_or_else(|| {
-            let message = "the arguments of read_files must be constants, and not null";
+            let message = format!("the arguments of {function} must be constants, and not null");
             mistake("DATATYPE_MISMATCH.NON_FOLDABLE_INPUT", message)
                 .at(argument.value.position.clone())
         })?;
@@ -148,12 +144,18 @@ fn read_files(
             _ => paths.push(text),
         }
     }
+    if format.is_some() && paths.len() > 1 {
+        return Err(mistake(
+            "WRONG_NUM_ARGS",
+            format!("{function} takes named options, as in name => 'value'"),
+        ));
+    }
     let [path] = &paths[..] else {
         return Err(mistake("WRONG_NUM_ARGS", "read_files takes one path, and then named options")
             .hint("as in read_files('landing/orders', format => 'csv')"));
     };
     let (options, settings, position) = (&options[..], cx.settings, &name.position);
     let request =
-        FilesRequest { format: None, path, options, settings, is_streaming, as_of: None, position };
+        FilesRequest { format, path, options, settings, is_streaming, as_of: None, position };
     Ok(scan(cx.catalog.files(&request)?, &[], is_streaming, position))
 }

@@ -13,6 +13,8 @@ pub struct CreateDataset {
     pub is_streaming: bool,
     /// `PRIVATE`, or `TEMPORARY` as it was once called.
     pub is_private: bool,
+    /// `CREATE SINK`, which is a private streaming table whose rows are sent on.
+    pub is_sink: bool,
     pub if_not_exists: bool,
     pub definition: TableDefinition,
     /// `AS query`, `FLOW INSERT BY NAME query` or `FLOW AUTO CDC ...`.

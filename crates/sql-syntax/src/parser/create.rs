@@ -30,6 +30,19 @@ impl Parser<'_> {
             self.other_object("CREATE TEMPORARY", "VIEW")
         } else if self.eat_any(&["TABLE", "EXTERNAL TABLE"]) {
             self.create_table(or_replace)
+        } else if self.at("SINK") && self.peek(2).is_any(&["USING"]) {
+            self.expect("SINK")?;
+            let (name, definition) = (self.name()?, self.table_definition()?);
+            let sink = CreateDataset {
+                name,
+                is_streaming: true,
+                is_private: true,
+                is_sink: true,
+                if_not_exists: false,
+                definition,
+                body: None,
+            };
+            Ok(StatementKind::CreateDataset(Box::new(sink)))
         } else if self.eat("FLOW") {
             self.create_flow()
         } else if self.eat_any(&DATABASE) {
@@ -60,8 +73,15 @@ impl Parser<'_> {
         } else {
             None
         };
-        let dataset =
-            CreateDataset { name, is_streaming, is_private, if_not_exists, definition, body };
+        let dataset = CreateDataset {
+            name,
+            is_streaming,
+            is_private,
+            is_sink: false,
+            if_not_exists,
+            definition,
+            body,
+        };
         Ok(StatementKind::CreateDataset(Box::new(dataset)))
     }
 

@@ -303,10 +303,6 @@ impl Sheets {
                 )));
             }
             Content::Text(text) => return Cell::text(text),
-            // Such as 20240229, for the mask to read.
-            Content::Number(number) if to.kind.is_date() && !self.is_strict => {
-                return Cell::text(number.to_string());
-            }
             Content::Number(number) => (0, Value::Number(number), to.kind.is_numeric()),
             Content::Time(local) => (
                 1,

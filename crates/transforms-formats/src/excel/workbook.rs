@@ -45,15 +45,15 @@ fn index_of(book: &Workbook, name: &str) -> Option<usize> {
 
 impl Book {
     pub fn open(settings: &ExcelWriter, name: &str, cx: &NodeContext) -> Result<Self> {
-        let mut book = match settings.if_file_exists == "reuse"
-            && input_files::settled(name, cx)?.metadata()?.is_some()
-        {
+        let is_reused = settings.if_file_exists == "reuse"
+            && input_files::settled(name, cx)?.metadata()?.is_some();
+        let mut book = match is_reused {
             true => load(name, cx)?,
             false if settings.has_template => load(&settings.template, cx)?,
             false => umya_spreadsheet::new_file_empty_worksheet(),
         };
         let found = index_of(&book, &settings.sheet);
-        let is_sheet_new = found.is_none() || settings.if_sheet_exists != "reuse";
+        let is_sheet_new = found.is_none() || is_reused && settings.if_sheet_exists != "reuse";
         let sheet = found.unwrap_or(book.sheet_count());
         if found.is_none() {
             book.new_sheet(&settings.sheet).map_err(Error::failed)?;

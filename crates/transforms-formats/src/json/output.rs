@@ -4,7 +4,7 @@ use penstock_core::{Batch, Output, Result, Stateful, Task};
 use penstock_documents::json::{Json, Style};
 use penstock_files::charset::Charset;
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
-use penstock_hop_values::text::hash_code;
+use penstock_hop_values::text::sort_as_hash_map;
 use penstock_hop_values::{Field, Schema, ValueType, nulls};
 use penstock_transforms_files::NameSuffix;
 use schemars::JsonSchema;
@@ -105,11 +105,7 @@ impl Transform for JsonOutput {
             ))
         };
         let mut members = self.fields.iter().map(member).collect::<Result<Vec<_>>>()?;
-        // Hop's objects are Java's hash maps.
-        let buckets = (members.len() * 4).div_ceil(3).next_power_of_two().max(16);
-        members.sort_by_key(|(name, _)| {
-            (hash_code(name) as u32 ^ (hash_code(name) as u32 >> 16)) as usize % buckets
-        });
+        sort_as_hash_map(&mut members, |own| &own.0);
         let mut output = cx.input().clone();
         if self.operation_type != Operation::File {
             output.push(

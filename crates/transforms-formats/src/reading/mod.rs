@@ -149,6 +149,7 @@ impl Reading<'_> {
             allows_no_files: self.allows_no_files,
             has_error_hop: cx.has_error_hop(),
             results: results.clone(),
+            variables: cx.variables().clone(),
         };
         let task = match reader.reads_files || counts {
             true => Task::operator(reader),
@@ -174,6 +175,7 @@ struct Reader<F> {
     allows_no_files: bool,
     has_error_hop: bool,
     results: ResultFiles,
+    variables: penstock_hop_model::Variables,
 }
 
 impl<F: Format> Operator for Reader<F> {
@@ -205,7 +207,7 @@ impl<F: Format> Reader<F> {
                 }
                 rows.input_row = row;
                 let done = match (text.unwrap_or_default(), self.reads_files) {
-                    (name, true) => input_files::settled(name, cx)
+                    (name, true) => input_files::settled(&self.variables.resolve(name), cx)
                         .and_then(|file| self.read_file(&file, cx, rows)),
                     (text, false) => self.format.read(&Document::Text(text), rows),
                 };

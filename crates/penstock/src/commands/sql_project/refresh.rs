@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
+use penstock_feeds::{Backoff, is_unavailable};
 use penstock_sql_pipelines::{DatasetReport, Outcome, Refresh, Selection};
 use serde::Serialize;
 
@@ -19,6 +20,8 @@ const LEAST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 /// The pause between two looks for new input is this many times what a look takes.
 const PAUSE_PER_LOOK: u32 = 100;
+/// Between looks at a server's stream.
+const EAGER_PAUSE: Duration = Duration::from_millis(50);
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(125);
 
 #[derive(Args)]
@@ -75,7 +78,7 @@ impl SqlProject {
             full_refresh: flags.full_refresh.clone(),
             full_refresh_all: flags.full_refresh_all,
         };
-        let mut refusal = Exit::Refused;
+        let (mut refusal, mut backoff) = (Exit::Refused, Backoff::default());
         loop {
             let started = Instant::now();
             let mut graph = self.resolve(&selection)?;
@@ -92,7 +95,24 @@ impl SqlProject {
                     graph.refresh(&refresh)?
                 }
             };
-            let error = problem.or(datasets.iter().flat_map(|dataset| &dataset.errors).next());
+            let undelivered = problem
+                .is_none()
+                .then(|| graph.deliver(&refresh).err())
+                .flatten()
+                .inspect(|error| refresh.run.report(error));
+            let errors = || {
+                problem
+                    .into_iter()
+                    .chain(datasets.iter().flat_map(|dataset| &dataset.errors))
+                    .chain(&undelivered)
+            };
+            let error = errors().next();
+            if let (Some(stop), true) = (&stop, error.is_some() && errors().all(is_unavailable))
+                && try_again(&refresh.run, &spec.name, stop, &mut backoff)
+            {
+                continue;
+            }
+            backoff = Backoff::default();
             if let Some(path) = metrics {
                 let (success, seconds) = (error.is_none(), started.elapsed().as_secs_f64());
                 let all = Metrics {
@@ -117,7 +137,14 @@ impl SqlProject {
             let next = waits.map_or("", |_| "; waiting for new rows");
             let text = format!("{} in {:.2?}{next}", summary(&datasets), started.elapsed());
             refresh.run.log(LogLevel::Minimal, &spec.name, &text);
-            if !waits.is_some_and(|stop| await_news(stop, || graph.has_new_input())) {
+            let catches_up = stop.is_none() && error.is_none() && refresh.feeds.is_behind();
+            if !catches_up
+                && !waits.is_some_and(|stop| {
+                    await_news(stop, !refresh.feeds.is_empty(), || {
+                        refresh.feeds.have_news() || graph.has_new_input()
+                    })
+                })
+            {
                 return Ok(error.map_or(Exit::Success, |_| Exit::Failed));
             }
             selection.refresh.append(&mut selection.full_refresh);
@@ -137,17 +164,34 @@ fn summary(datasets: &[DatasetReport]) -> String {
 }
 
 /// False if `stop` is set first.
-pub fn await_news(stop: &AtomicBool, mut has_news: impl FnMut() -> bool) -> bool {
-    let mut due = Instant::now();
+pub fn await_news(stop: &AtomicBool, is_eager: bool, mut has_news: impl FnMut() -> bool) -> bool {
+    let (mut due, nap) = (Instant::now(), if is_eager { EAGER_PAUSE } else { SIGNAL_INTERVAL });
     while !stop.load(Ordering::Relaxed) {
         let started = Instant::now();
         if started >= due {
             if has_news() {
                 return true;
             }
-            due = started + (started.elapsed() * PAUSE_PER_LOOK).clamp(LEAST_PAUSE, LONGEST_PAUSE);
+            due = started
+                + if is_eager {
+                    (started.elapsed() * 10).min(LEAST_PAUSE)
+                } else {
+                    (started.elapsed() * PAUSE_PER_LOOK).clamp(LEAST_PAUSE, LONGEST_PAUSE)
+                };
         }
-        std::thread::sleep(SIGNAL_INTERVAL);
+        std::thread::sleep(nap);
     }
     false
+}
+
+/// Waits for a server that is away, and says whether to go on.
+pub fn try_again(
+    run: &penstock_core::Run,
+    name: &str,
+    stop: &AtomicBool,
+    backoff: &mut Backoff,
+) -> bool {
+    let (pause, since) = (backoff.pause(), Instant::now());
+    run.log(LogLevel::Minimal, name, &format!("trying again in {pause:.1?}"));
+    await_news(stop, false, || run.is_over() || since.elapsed() >= pause) && !run.is_over()
 }

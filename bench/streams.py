@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Kafka JSON through a windowed aggregate. Run it under scripts/with-services."""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+SERVER, TOPIC = os.environ["BOOTSTRAP_SERVERS"], f"bench{os.getpid()}"
+SHAPE = "at BIGINT, key INT, amount INT"
+PROJECT = f"""
+CREATE TEMPORARY VIEW events AS SELECT timestamp_millis(e.at) AS at, e.key, e.amount FROM (
+  SELECT from_json(CAST(value AS STRING), '{SHAPE}') AS e
+  FROM STREAM read_kafka(bootstrapServers => '{SERVER}', subscribe => '{TOPIC}', startingOffsets => 'earliest'));
+CREATE STREAMING TABLE totals AS SELECT window.start, key, sum(amount) AS amount
+  FROM STREAM events WATERMARK at DELAY OF INTERVAL 0 SECONDS GROUP BY window(at, '1 minute'), key;
+"""
+# A batch is visible before the next one starts, which gives a bound on each event's delay.
+SEEN = (
+    "CREATE STREAMING TABLE seen AS SELECT at, current_timestamp() AS started FROM STREAM events;"
+)
+DELAY = """SELECT percentile(unix_millis(next) - unix_millis(at), 0.99) FROM seen JOIN (
+  SELECT started, lead(started) OVER (ORDER BY started) AS next FROM (SELECT DISTINCT started FROM seen)) USING (started)"""
+
+
+def ask(penstock: str, query: str) -> str:
+    return subprocess.check_output([penstock, "sql", "--format", "csv", query], text=True).split()[
+        1
+    ]
+
+
+def send(producer: Producer, number: int, millis: int) -> None:
+    producer.produce(
+        TOPIC, f'{{"at":{millis},"key":{number % 100},"amount":1}}', partition=number % 2
+    )
+
+
+def on_spark(jars: str, events: int) -> None:
+    """The second run counts, when the JVM is warm. It writes Parquet, which spares it Delta's log."""
+    from pyspark.sql import SparkSession
+    from pyspark.sql import functions as f
+
+    settings = {
+        "spark.jars": f"{jars}/*",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "4g",
+    }
+    spark = SparkSession.builder.master("local[2]").config(map={**settings}).getOrCreate()
+    source = {"kafka.bootstrap.servers": SERVER, "subscribe": TOPIC, "startingOffsets": "earliest"}
+    rows = (
+        spark.readStream.format("kafka")
+        .options(**source)
+        .load()
+        .selectExpr(f"from_json(CAST(value AS STRING), '{SHAPE}') e")
+    )
+    timed = rows.selectExpr("timestamp_millis(e.at) at", "e.key", "e.amount").withWatermark(
+        "at", "0 seconds"
+    )
+    totals = timed.groupBy(f.window("at", "1 minute"), "key").sum("amount")
+    for run in ("cold", "warm"):
+        started = time.perf_counter()
+        totals.writeStream.option("checkpointLocation", f"{run}-state").trigger(
+            availableNow=True
+        ).start(run).awaitTermination()
+        print(f"Spark, {run}: {events / (time.perf_counter() - started):,.0f} events a second")
+
+
+def backlog(penstock: str, producer: Producer, events: int, jars: str | None) -> None:
+    for number in range(events):
+        send(producer, number, number)
+    producer.flush()
+    Path("main.sql").write_text(PROJECT)
+    started = time.perf_counter()
+    subprocess.run([penstock, "run", ".", "-l", "Error"], check=True)
+    print(f"penstock: {events / (time.perf_counter() - started):,.0f} events a second", flush=True)
+    if int(ask(penstock, "SELECT sum(amount) FROM totals")) != (events - 1) // 60_000 * 60_000:
+        raise SystemExit("the totals are wrong")
+    if jars:
+        on_spark(jars, events)
+
+
+def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
+    Path("main.sql").write_text(PROJECT + SEEN)
+    process = psutil.Popen([penstock, "run", ".", "--continuous", "-l", "Error"])
+    time.sleep(2)
+    started, sent, shown, before = time.time(), 0, 0, (0.0, 0)
+    while (elapsed := time.time() - started) < seconds:
+        millis = int(time.time() * 1000)
+        for number in range(sent, sent := int(elapsed * rate)):
+            send(producer, number, millis)
+        producer.poll(0.01)
+        if elapsed > (shown + 0.99) * seconds / 4:
+            commits = int(max(Path("warehouse").rglob("seen/_delta_log/0*.json")).stem)
+            cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().rss >> 20
+            print(
+                f"{elapsed:.0f} s: {memory} MiB, {commits} commits, {(cpu - before[0]) / (commits - before[1]) * 1000:.0f} ms of CPU for each",
+                flush=True,
+            )
+            shown, before = shown + 1, (cpu, commits)
+    producer.flush()
+    process.terminate()
+    process.wait()
+    print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=["backlog", "steady"])
+    parser.add_argument("--penstock", required=True, type=os.path.abspath)
+    parser.add_argument("--events", type=int, default=3_000_000)
+    parser.add_argument("--spark-jars", help="a folder with spark-sql-kafka and its dependencies")
+    parser.add_argument("--rate", type=int, default=100_000)
+    parser.add_argument("--seconds", type=int, default=1200)
+    own = parser.parse_args()
+    admin = AdminClient({"bootstrap.servers": SERVER})
+    admin.create_topics([NewTopic(TOPIC, 2)])[TOPIC].result()
+    producer = Producer({"bootstrap.servers": SERVER, "queue.buffering.max.messages": 0})
+    with tempfile.TemporaryDirectory() as home:
+        os.chdir(home)
+        Path("spark-pipeline.yml").write_text(
+            f"name: b\nstorage: file://{home}/storage\nlibraries:\n  - glob:\n      include: main.sql\n"
+        )
+        if own.workload == "backlog":
+            backlog(own.penstock, producer, own.events, own.spark_jars)
+        else:
+            steady(own.penstock, producer, own.rate, own.seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,186 @@
+//! Cuts a pipeline at its windows, and finds what cannot run without end.
+
+use indexmap::IndexSet;
+use penstock_core::{Error, Result};
+use penstock_hop_model::{PipelineFile, TransformEntry};
+
+const SOURCES: [&str; 3] = ["BeamDebeziumInput", "BeamKafkaConsume", "BeamMqttInput"];
+/// These look at more than one row.
+const NEED_ALL_ROWS: [&str; 24] = [
+    "AnalyticQuery",
+    "Append",
+    "BlockUntilTransformsFinish",
+    "BlockingTransform",
+    "Denormaliser",
+    "DetectEmptyStream",
+    "DetectLastRow",
+    "FieldsChangeSequence",
+    "Flattener",
+    "GroupBy",
+    "JoinRows",
+    "MemoryGroupBy",
+    "MergeJoin",
+    "MergeRows",
+    "MultiwayMergeJoin",
+    "ReservoirSampling",
+    "SampleRows",
+    "Sequence",
+    "SortRows",
+    "SortedMerge",
+    "Unique",
+    "UniqueRowsByHashSet",
+    "UnivariateStats",
+    "XMLJoin",
+];
+/// Each run would replace what the one before wrote.
+const WRITE_WHOLE_FILES: [&str; 9] = [
+    "AdvancedXMLOutput",
+    "AvroOutput",
+    "DataStreamOutput",
+    "EnhancedJsonOutput",
+    "JsonOutput",
+    "ParquetFileOutput",
+    "SQLFileOutput",
+    "TypeExitExcelWriterTransform",
+    "XMLOutput",
+];
+
+type Names = IndexSet<String>;
+
+pub struct Shape {
+    pub sources: Names,
+    pub windows: Names,
+    /// Runs for each batch, and ends at the windows.
+    pub before: PipelineFile,
+    /// Runs for each window that has ended, and starts at the windows.
+    pub after: PipelineFile,
+}
+
+/// `starts`, and then all that hops lead to or come from, nearest first. It goes on only from those that `passes`.
+pub fn reach<'a>(
+    file: &PipelineFile,
+    starts: impl IntoIterator<Item = &'a str>,
+    is_forward: bool,
+    passes: impl Fn(&str) -> bool,
+) -> Names {
+    let (mut found, mut at) = (Names::from_iter(starts.into_iter().map(str::to_owned)), 0);
+    while let Some(name) = found.get_index(at).cloned() {
+        let hops = file
+            .hops
+            .iter()
+            .filter(|own| own.enabled && passes(&name))
+            .map(|own| if is_forward { (&own.from, &own.to) } else { (&own.to, &own.from) });
+        found.extend(hops.filter(|(from, _)| **from == name).map(|(_, to)| to.clone()));
+        at += 1;
+    }
+    found
+}
+
+fn overwrites(entry: &TransformEntry) -> bool {
+    let (is_on, operation) = (
+        |tag: &str| entry.element.flag(tag) == Some(true),
+        entry.element.text("operation_type").unwrap_or_default(),
+    );
+    WRITE_WHOLE_FILES.contains(&&*entry.plugin)
+        && !operation.replace('_', "").eq_ignore_ascii_case("outputvalue")
+        || entry.plugin == "TextFileOutput" && !is_on("file/append")
+        || entry.plugin == "TableOutput" && is_on("truncate")
+}
+
+fn names(all: &Names) -> impl Iterator<Item = &str> {
+    all.iter().map(String::as_str)
+}
+
+impl Shape {
+    /// `None` for a pipeline without a source that never ends, and without a window.
+    pub fn of(file: &PipelineFile) -> Result<Option<Self>> {
+        let runs = |own: &&TransformEntry| {
+            file.hops.iter().any(|hop| hop.enabled && (hop.from == own.name || hop.to == own.name))
+        };
+        let named = |test: &dyn Fn(&TransformEntry) -> bool| {
+            Names::from_iter(
+                file.transforms
+                    .iter()
+                    .filter(runs)
+                    .filter(|own| test(own))
+                    .map(|own| own.name.clone()),
+            )
+        };
+        let windows = named(&|own| {
+            own.plugin == "BeamWindow"
+                && !own
+                    .element
+                    .text("window_type")
+                    .is_some_and(|kind| kind.eq_ignore_ascii_case("global"))
+        });
+        let has_window = !named(&|own| own.plugin == "BeamWindow").is_empty();
+        let sources = named(&|own| {
+            SOURCES.contains(&&*own.plugin)
+                || has_window
+                    && own.plugin == "RowGenerator"
+                    && own.element.flag("never_ending") == Some(true)
+        });
+        if sources.is_empty() && windows.is_empty() {
+            return Ok(None);
+        }
+        let (windowed, open) = (
+            reach(file, names(&windows), true, |_| true),
+            reach(file, names(&sources), true, |own| !windows.contains(own)),
+        );
+        let after = reach(file, names(&windowed), false, |own| !windows.contains(own));
+        let rest = named(&|own| !after.contains(&own.name));
+        let before = reach(
+            file,
+            names(&windows).chain(names(if sources.is_empty() { &rest } else { &open })),
+            false,
+            |_| true,
+        );
+        for entry in file.transforms.iter().filter(runs) {
+            let [is_open, is_windowed, is_window] =
+                [&open, &windowed, &windows].map(|all| all.contains(&entry.name));
+            let feeds_lookup = entry.plugin == "StreamLookup"
+                && entry
+                    .element
+                    .text("from")
+                    .is_some_and(|own| open.contains(own) && !windows.contains(own));
+            let (message, hint) = match () {
+                () if is_windowed && !is_window && before.contains(&entry.name) && !is_open => {
+                    ("it stands between two windows", "run them in two pipelines")
+                }
+                () if is_windowed && is_open && !is_window => (
+                    "it mixes rows in windows with rows that have none",
+                    "give each stream the same window",
+                ),
+                () if is_open && (NEED_ALL_ROWS.contains(&&*entry.plugin) || feeds_lookup) => {
+                    ("it needs all rows, and its input never ends", "put a Beam window before it")
+                }
+                () if (is_open || is_windowed) && overwrites(entry) => (
+                    "each batch or window would replace what it wrote before",
+                    "append, or use a Beam output or a Delta output",
+                ),
+                () if !before.contains(&entry.name) && !after.contains(&entry.name) => (
+                    "it has no part in the stream, and would never run",
+                    "move it to another pipeline",
+                ),
+                () => continue,
+            };
+            return Err(Error::unsupported(message)
+                .hint(hint)
+                .within(&entry.name, &entry.position));
+        }
+        let part = |kept: &Names, cuts: &dyn Fn(&str, &str) -> bool| {
+            let mut part = file.clone();
+            part.transforms.retain(|own| kept.contains(&own.name));
+            part.hops.retain(|own| {
+                kept.contains(&own.from) && kept.contains(&own.to) && !cuts(&own.from, &own.to)
+            });
+            part
+        };
+        Ok(Some(Self {
+            before: part(&before, &|from, _| windows.contains(from)),
+            after: part(&after, &|_, to| windows.contains(to)),
+            sources,
+            windows,
+        }))
+    }
+}
