@@ -71,6 +71,21 @@ class Formats(Project):
             ["1,2.0,2024-03-01", "2,0.5,"],
         )
 
+    def test_a_sparse_sheet_keeps_its_header(self):
+        with xlsxwriter.Workbook(self.home / "in.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["email", "a", "b", "c", "d"])
+            sheet.write(2, 1, "bounced")
+            sheet.write(4, 1, 1.5, book.add_format({"num_format": "[h]:mm:ss"}))
+        self.assertEqual(
+            self.rows("SELECT email FROM read_files('in.xlsx', dataAddress => 'A1:B4')"),
+            ["a", "b", "c"],
+        )
+        self.assertEqual(
+            self.rows("SELECT email, _c1 FROM read_files('in.xlsx')"),
+            ["a,", "b,bounced", "c,", "d,36:00:00"],
+        )
+
     def test_text_in_a_cell_is_no_formula(self):
         self.pipeline(
             grid("=1+1"),

@@ -148,6 +148,32 @@ class Streams(Project):
         db.execute(f"SELECT pg_drop_replication_slot('{name}')")
         self.assertIn("is gone", self.penstock("run", ".", status=1).stderr)
 
+    def test_only_the_named_table_is_followed_also_when_it_gains_a_column(self):
+        name, db = fresh_name(), self.enterContext(database())
+        db.execute(f"""CREATE TABLE {name} (id int PRIMARY KEY); CREATE TABLE {name}2 (LIKE {name});
+            INSERT INTO {name} VALUES (1); INSERT INTO {name}2 VALUES (7); CREATE PUBLICATION {name} FOR TABLE {name}, {name}2""")
+        self.sql_project(
+            f"CREATE STREAMING TABLE t AS SELECT id, _operation FROM STREAM read_postgres_changes({LOGIN}, table => '{name}', publication => '{name}')"
+        )
+        self.start("run", ".", "--continuous")
+        self.until(lambda: "waiting for new rows" in self.logged(), True)
+        self.until(lambda: self.rows("SELECT * FROM t"), ["1,snapshot"])
+        db.execute(
+            f"ALTER TABLE {name} ADD note text; INSERT INTO {name}2 VALUES (8); INSERT INTO {name} VALUES (2)"
+        )
+        self.until(lambda: self.rows("SELECT * FROM t ORDER BY id"), ["1,snapshot", "2,insert"])
+
+    def test_a_topic_keeps_its_offsets_when_another_joins_it(self):
+        one, other = topic(), topic()
+        produce(one, "a")
+        produce(other, "b")
+        for names in [one, f"{one},{other}"]:
+            self.sql_project(
+                f"CREATE STREAMING TABLE t AS SELECT CAST(value AS STRING) AS v FROM STREAM {kafka(names)}"
+            )
+            self.penstock("run", ".")
+        self.assertEqual(self.rows("SELECT v FROM t ORDER BY v"), ["a", "b"])
+
     def test_sinks_take_each_row_once_through_kills(self):
         source, target, table, db = topic(), topic(), fresh_name(), self.enterContext(database())
         db.execute(f"CREATE TABLE {table} (n bigint)")

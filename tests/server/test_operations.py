@@ -175,6 +175,43 @@ class Streams(ServerTest):
         wait_until(lambda: self.jobs("copy")[0]["publishedVersion"], "it is rebuilt")
         self.assertEqual(self.rows("copy", "ids", "id"), [1, 2, 3, 4])
 
+    def test_a_hop_stream_keeps_its_open_window_through_a_pause(self):
+        ticks = {
+            "never_ending": "Y",
+            "interval_in_ms": 20,
+            "row_time_field": "at",
+            "last_time_field": "before",
+        }
+        steps = [
+            ("RowGenerator", ticks),
+            ("BeamWindow", {"window_type": "Fixed", "duration": 1}),
+            ("DeltaOutput", {"table": "ticks"}),
+        ]
+        self.cli(
+            "deploy",
+            self.project("ticks", {"main.hpl": chain("pipeline", *steps)}),
+            "--schedule",
+            "stream",
+        )
+        wait_until(
+            lambda: [own for own in self.jobs("ticks") if own["publishedVersion"]], "it publishes"
+        )
+        self.cli("version", "pause", "ticks", "--wait")
+        self.cli("version", "resume", "ticks")
+        count = len(self.rows("ticks", "ticks", "at"))
+        wait_until(lambda: len(self.rows("ticks", "ticks", "at")) > count + 100, "it goes on")
+        self.cli("version", "pause", "ticks", "--wait")
+        rows = sorted(self.rows("ticks", "ticks", "at", "before"), key=lambda row: row[0])
+        self.assertEqual([before for _, before in rows[1:]], [at for at, _ in rows[:-1]])
+
+    def test_a_job_runs_on_flink(self):
+        self.raw(1, 2)
+        project = self.sql(
+            "sums", "CREATE MATERIALIZED VIEW sums AS SELECT sum(id) AS id FROM raw.orders", ["raw"]
+        )
+        self.cli("deploy", project, "--runner", "flink", "--schedule", "on-change")
+        self.await_rows("sums", "sums", [3])
+
     def test_the_webhook_hears_of_failures_and_stalls(self):
         heard = []
 

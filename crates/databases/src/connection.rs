@@ -8,6 +8,9 @@ use crate::{
     sqlite,
 };
 
+/// MySQL's number for that warning.
+const INCOMPLETE_ROLLBACK: i64 = 1196;
+
 /// What is not committed when it is dropped is rolled back.
 pub struct Connection {
     pub(crate) driver: Box<dyn Driver>,
@@ -128,7 +131,12 @@ impl Connection {
             Err(error) => {
                 self.script(&back).map_err(|_| Error::failed(&error.message))?;
                 // It warns of a table without transactions, in which some of the rows have stayed.
-                if self.dialect == Dialect::MySql && self.script("SHOW WARNINGS")? > 0 {
+                let is_incomplete = |row: &Row| {
+                    row.get(1).and_then(|own| own.as_integer()) == Some(INCOMPLETE_ROLLBACK)
+                };
+                if self.dialect == Dialect::MySql
+                    && self.fetch("SHOW WARNINGS", &[], None)?.1.iter().any(is_incomplete)
+                {
                     let hint = "the table's engine cannot take rows back; use InnoDB";
                     return Err(Error::failed(&error.message).hint(hint));
                 }

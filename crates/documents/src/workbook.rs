@@ -36,6 +36,11 @@ pub enum Content<'a> {
     Boolean(bool),
     /// Milliseconds since 1970 on the wall clock.
     Time(i64),
+    /// A time of day or a duration, which is also a moment about the year 1900.
+    Clock {
+        days: f64,
+        millis: i64,
+    },
 }
 
 impl Workbook {
@@ -44,8 +49,10 @@ impl Workbook {
             .then(|| office_crypto::decrypt_from_bytes(bytes.clone(), password))
         {
             Some(Err(office_crypto::DecryptError::Unimplemented(what))) => {
-                return Err(Error::unsupported(format!("a workbook that is encrypted with {what}"))
-                    .hint("save it again with Excel 2013 or later"));
+                return Err(Error::unsupported(format!(
+                    "a workbook that is encrypted with {what}"
+                ))
+                .hint("save it again with Excel 2013 or later"));
             }
             other => other.and_then(Result::ok),
         };
@@ -94,7 +101,15 @@ impl Sheet {
                 date.and_then(|date| {
                     date.and_hms_milli_opt(hour.into(), minute.into(), second.into(), milli.into())
                 })
-                .map_or(Content::Number(own.as_f64()), time)
+                .map_or(Content::Number(own.as_f64()), |moment| {
+                    match own.is_duration() || own.as_f64() < 1.0 {
+                        true => Content::Clock {
+                            days: own.as_f64(),
+                            millis: moment.and_utc().timestamp_millis(),
+                        },
+                        false => time(moment),
+                    }
+                })
             }
             Some(Data::DateTimeIso(text)) => text
                 .parse()

@@ -35,11 +35,16 @@ impl Broker {
     /// The broker keeps a `lasting` session's messages while its client is away.
     fn connect(&self, name: &str, is_lasting: bool) -> Result<Link> {
         let url = url::Url::parse(&self.uri).ok().filter(|own| {
-            ["tcp", "ssl", "mqtt", "mqtts"].contains(&own.scheme()) && own.username().is_empty()
+            ["tcp", "ssl", "mqtt", "mqtts"].contains(&own.scheme())
+                && own.username().is_empty()
+                && own.password().is_none()
         });
         let url = url.ok_or_else(|| {
             Error::invalid("an MQTT server is given as tcp://host:port or ssl://host:port")
         })?;
+        if name.trim().is_empty() {
+            return Err(Error::invalid("an MQTT client needs a name"));
+        }
         let is_secure = ["ssl", "mqtts"].contains(&url.scheme());
         let mut options = MqttOptions::new(
             name,
@@ -130,7 +135,13 @@ impl Reader {
             None => {
                 self.unconfirmed.retain(|own| own.qos == QoS::AtMostOnce);
                 let link = self.broker.connect(&self.name, true)?;
-                link.client.subscribe(&self.topic, link.quality).map_err(|_| {
+                // A handshake of quality 2 could not be finished after a crash.
+                let quality = if link.quality == QoS::AtMostOnce {
+                    QoS::AtMostOnce
+                } else {
+                    QoS::AtLeastOnce
+                };
+                link.client.subscribe(&self.topic, quality).map_err(|_| {
                     Error::invalid(format!("{} is no MQTT topic", quoted(&self.topic)))
                 })?;
                 (link, false)

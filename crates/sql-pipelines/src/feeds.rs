@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 struct Open {
     key: String,
+    stream: Stream,
     feed: Box<dyn Feed<Batch>>,
     lag: u64,
 }
@@ -38,12 +39,17 @@ impl Feeds {
         zone: Zone,
     ) -> Result<Polled<Batch>> {
         let name = name_of(store, key);
-        let known = self.open.lock().get(&name).cloned();
+        let known = self.open.lock().remove(&name).filter(|own| own.lock().stream == *stream);
         let open = known.map_or_else(
             || {
-                stream
-                    .open(&name, zone)
-                    .map(|feed| Arc::new(Mutex::new(Open { key: key.to_owned(), feed, lag: 0 })))
+                stream.open(&name, zone).map(|feed| {
+                    Arc::new(Mutex::new(Open {
+                        key: key.to_owned(),
+                        stream: stream.clone(),
+                        feed,
+                        lag: 0,
+                    }))
+                })
             },
             Ok,
         )?;

@@ -262,11 +262,14 @@ impl FlowRun<'_> {
             false => Mode::Plain,
         };
         let recipe = self.recipe(prepared, mode, changes);
-        // A feed that is behind must keep its progress, even if that brought no rows.
-        if has_begun
-            && recipe.changes.is_empty()
-            && !(is_behind && before != prepared.checkpoint.offsets)
-        {
+        let Checkpoint { definition, offsets, .. } = &prepared.checkpoint;
+        let is_due = match is_behind {
+            // Its progress must be kept, even if that brought no rows.
+            true => before != *offsets,
+            // The watermark that stood still may now move.
+            false => definition.watermarks.iter().copied().min().flatten() > late,
+        };
+        if has_begun && recipe.changes.is_empty() && !is_due {
             return self.try_plan(&recipe).map(|()| false);
         }
         self.check_history(prepared)?;
@@ -295,11 +298,18 @@ impl FlowRun<'_> {
             }) else {
                 continue;
             };
-            let from = if let Some(Offset::Feed(own)) = prepared.checkpoint.offsets.get(key) {
-                own.clone()
-            } else {
-                Default::default()
+            // When the list of topics changes, those that stay keep their offsets.
+            let function = key.split('(').next().unwrap_or_default();
+            let is_gone = |old: &String| {
+                function == "read_kafka"
+                    && old.starts_with(function)
+                    && !self.analysed.reads.inputs.contains_key(old)
             };
+            let offsets = &mut prepared.checkpoint.offsets;
+            let known = offsets.remove(key).or_else(|| {
+                offsets.extract_if(.., |old, _| is_gone(old)).next().map(|(_, own)| own)
+            });
+            let from = if let Some(Offset::Feed(own)) = known { own } else { Default::default() };
             let polled = self.refresh.feeds.poll(
                 &prepared.store,
                 key,

@@ -1,5 +1,6 @@
 //! Lists and opens the files to read, which may lie within zip archives.
 
+mod described;
 mod facts;
 
 use std::borrow::Cow;
@@ -12,6 +13,7 @@ use penstock_hop_model::data_path;
 use penstock_hop_pipeline::PlanContext;
 use penstock_hop_pipeline::file_list::{FileEntry, FileList, Kinds, ListedFile};
 
+pub use self::described::FileFacts;
 pub use self::facts::Fact;
 
 const LARGEST_LOADED: u64 = 1 << 30;

@@ -167,7 +167,12 @@ impl Selecting {
 
     fn cell(&self, json: &Json, kind: ValueType) -> Cell<'static> {
         let text = self.text(json, ["{", ":  ", ",", "}"]);
-        let whole = || text.parse().ok().or(json.as_double().map(|own| own as i64));
+        let whole = || {
+            text.parse().ok().or(json
+                .as_double()
+                .filter(|own| own.abs() < i64::MAX as f64)
+                .map(|own| own as i64))
+        };
         let value = match (json, kind) {
             (Json::Null, _) => return Cell::Null,
             (Json::Boolean(own), ValueType::Boolean) => Some(Value::Boolean(*own)),

@@ -212,10 +212,10 @@ impl Call {
                     .to_owned(),
             )
         });
-        let charset = self
-            .charset
-            .clone()
-            .map_or_else(|| Charset::named(&declared.unwrap_or_default()), Ok)?;
+        let charset = self.charset.clone().map_or_else(
+            || Charset::named(&declared.filter(|_| !self.is_binary).unwrap_or_default()),
+            Ok,
+        )?;
         let header =
             |name: &HeaderName| {
                 let mut all =

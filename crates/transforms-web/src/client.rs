@@ -57,7 +57,7 @@ impl Connection {
         project.metadata(KIND, &name)?.ok_or_else(|| project.missing_metadata(KIND, &name))
     }
 
-    pub fn server(&self, cx: &PlanContext) -> Result<Server> {
+    pub fn server(&self, cx: &PlanContext, has_headers: bool) -> Result<Server> {
         let text =
             |own: &Option<String>| cx.resolve(own.as_deref().unwrap_or_default()).trim().to_owned();
         let secret = |own: &Option<String>| {
@@ -100,7 +100,8 @@ impl Connection {
             .danger_accept_invalid_certs(self.ignores_ssl)
             .no_proxy();
         // A redirect must not carry a key to another server.
-        if matches!(login, Login::Header(..)) {
+        builder = builder.referer(false);
+        if has_headers || matches!(login, Login::Header(..)) {
             builder = builder.redirect(reqwest::redirect::Policy::custom(|step| {
                 if step.previous().len() < 10
                     && step.previous().iter().all(|own| own.origin() == step.url().origin())
@@ -147,9 +148,9 @@ impl Server {
                 "{} is no http or https URL",
                 quoted(
                     whole
-                        .rsplit('@')
+                        .split('?')
                         .next()
-                        .and_then(|own| own.split('?').next())
+                        .and_then(|own| own.rsplit('@').next())
                         .unwrap_or_default()
                 )
             ))
@@ -165,6 +166,52 @@ impl Server {
             Login::Basic(name, password) if is_trusted => request.basic_auth(name, Some(password)),
             Login::Header(name, value) if is_trusted => request.header(name, value),
             _ => request,
+        }
+    }
+}
+
+/// What both transforms can say about their server.
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct Access {
+    /// The user for basic authentication.
+    #[serde(rename = "httpLogin")]
+    #[schemars(extend("inject" = "HTTP_LOGIN"))]
+    login: Option<String>,
+    /// The password.
+    #[serde(rename = "httpPassword")]
+    #[schemars(extend("inject" = "HTTP_PASSWORD"))]
+    password: Option<String>,
+    /// A proxy.
+    #[serde(rename = "proxyHost")]
+    #[schemars(extend("inject" = "PROXY_HOST"))]
+    proxy_host: Option<String>,
+    /// Its port.
+    #[serde(rename = "proxyPort")]
+    #[schemars(extend("inject" = "PROXY_PORT"))]
+    proxy_port: Option<String>,
+    /// Accepts any certificate.
+    #[serde(rename = "ignoreSsl")]
+    #[schemars(extend("inject" = "IGNORE_SSL"))]
+    ignores_ssl: bool,
+    /// Milliseconds to connect in.
+    #[serde(rename = "connectionTimeout")]
+    #[schemars(extend("inject" = "CONNECTION_TIMEOUT"))]
+    connect_timeout: Option<String>,
+}
+
+impl Access {
+    pub fn connection(&self, read_timeout: &Option<String>) -> Connection {
+        Connection {
+            auth_type: Some("Basic".to_owned()),
+            username: self.login.clone(),
+            password: self.password.clone(),
+            proxy_host: self.proxy_host.clone(),
+            proxy_port: self.proxy_port.clone(),
+            connect_timeout: self.connect_timeout.clone(),
+            read_timeout: read_timeout.clone(),
+            ignores_ssl: self.ignores_ssl,
+            ..Connection::default()
         }
     }
 }

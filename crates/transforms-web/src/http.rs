@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::caller::{Call, Part, Retries, part};
-use crate::client::Connection;
+use crate::client::Access;
 
 /// Sends a GET for each row, or one if no hop comes in, and adds the reply. Status 401 fails the row.
 ///
@@ -38,30 +38,8 @@ pub struct Http {
     #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
-    /// The user for basic authentication.
-    #[serde(rename = "httpLogin")]
-    #[schemars(extend("inject" = "HTTP_LOGIN"))]
-    login: Option<String>,
-    /// The password.
-    #[serde(rename = "httpPassword")]
-    #[schemars(extend("inject" = "HTTP_PASSWORD"))]
-    password: Option<String>,
-    /// A proxy.
-    #[serde(rename = "proxyHost")]
-    #[schemars(extend("inject" = "PROXY_HOST"))]
-    proxy_host: Option<String>,
-    /// Its port.
-    #[serde(rename = "proxyPort")]
-    #[schemars(extend("inject" = "PROXY_PORT"))]
-    proxy_port: Option<String>,
-    /// Accepts any certificate.
-    #[serde(rename = "ignoreSsl")]
-    #[schemars(extend("inject" = "IGNORE_SSL"))]
-    ignores_ssl: bool,
-    /// Milliseconds to connect in.
-    #[serde(rename = "connectionTimeout")]
-    #[schemars(extend("inject" = "CONNECTION_TIMEOUT"))]
-    connect_timeout: Option<String>,
+    #[serde(rename = ".")]
+    access: Access,
     /// Milliseconds that the server may be silent.
     #[serde(rename = "socketTimeout")]
     #[schemars(extend("inject" = "SOCKET_TIMEOUT"))]
@@ -120,17 +98,7 @@ struct Header {
 
 impl Transform for Http {
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
-        let connection = Connection {
-            auth_type: Some("Basic".to_owned()),
-            username: self.login.clone(),
-            password: self.password.clone(),
-            proxy_host: self.proxy_host.clone(),
-            proxy_port: self.proxy_port.clone(),
-            connect_timeout: self.connect_timeout.clone(),
-            read_timeout: self.read_timeout.clone(),
-            ignores_ssl: self.ignores_ssl,
-            ..Connection::default()
-        };
+        let connection = self.access.connection(&self.read_timeout);
         let parts = (self.is_url_in_field.then_some((Part::Url, &self.url_field)).into_iter())
             .chain(
                 self.arguments
@@ -144,7 +112,7 @@ impl Transform for Http {
                     .map(|own| (Part::Header(cx.resolve(&own.parameter)), &own.name)),
             );
         let call = Call {
-            server: connection.server(cx)?,
+            server: connection.server(cx, !self.headers.is_empty())?,
             url: cx.resolve(&self.url),
             method: "GET".to_owned(),
             media_type: None,

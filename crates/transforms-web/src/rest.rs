@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::caller::{Call, Part, Retries, part};
-use crate::client::Connection;
+use crate::client::{Access, Connection};
 
 /// Calls a web service for each row, or once if no hop comes in, and adds the reply, whatever its status.
 ///
@@ -16,6 +16,7 @@ use crate::client::Connection;
 ///
 /// - Four `GET`, `HEAD` or `OPTIONS` calls are in flight at once, and one of any other method. The
 ///   variable `PENSTOCK_HTTP_CALLS` sets that number for all.
+/// - A call with headers of its own follows no redirect to another server.
 /// - The names of the reply's headers are in lower case.
 ///
 /// # Limits
@@ -70,34 +71,12 @@ pub struct Rest {
     /// The path's parameters.
     #[serde(rename = "matrixParameters/matrixParameter")]
     matrix: Vec<MatrixParameter>,
-    /// The user for basic authentication.
-    #[serde(rename = "httpLogin")]
-    #[schemars(extend("inject" = "HTTP_LOGIN"))]
-    login: Option<String>,
-    /// The password.
-    #[serde(rename = "httpPassword")]
-    #[schemars(extend("inject" = "HTTP_PASSWORD"))]
-    password: Option<String>,
-    /// A proxy.
-    #[serde(rename = "proxyHost")]
-    #[schemars(extend("inject" = "PROXY_HOST"))]
-    proxy_host: Option<String>,
-    /// Its port.
-    #[serde(rename = "proxyPort")]
-    #[schemars(extend("inject" = "PROXY_PORT"))]
-    proxy_port: Option<String>,
-    /// Accepts any certificate.
-    #[serde(rename = "ignoreSsl")]
-    #[schemars(extend("inject" = "IGNORE_SSL"))]
-    ignores_ssl: bool,
+    #[serde(rename = ".")]
+    access: Access,
     /// Not implemented.
     #[serde(rename = "trustStoreFile")]
     #[schemars(extend("inject" = "TRUSTSTORE_FILE"))]
     trust_store: Option<String>,
-    /// Milliseconds to connect in.
-    #[serde(rename = "connectionTimeout")]
-    #[schemars(extend("inject" = "CONNECTION_TIMEOUT"))]
-    connect_timeout: Option<String>,
     /// Milliseconds that the server may be silent.
     #[serde(rename = "readTimeout")]
     #[schemars(extend("inject" = "READ_TIMEOUT"))]
@@ -210,7 +189,7 @@ impl Transform for Rest {
                 self.parameters.iter().map(|own| (Part::Query(cx.resolve(&own.name)), &own.field)),
             );
         let call = Call {
-            server: self.connection(cx)?.server(cx)?,
+            server: self.connection(cx)?.server(cx, !self.headers.is_empty())?,
             url: cx.resolve(&self.url),
             method: if self.method.is_empty() {
                 "GET".to_owned()
@@ -240,16 +219,8 @@ impl Rest {
             return Connection::load(cx, &self.connection_name);
         }
         Ok(Connection {
-            auth_type: Some("Basic".to_owned()),
-            username: self.login.clone(),
-            password: self.password.clone(),
-            proxy_host: self.proxy_host.clone(),
-            proxy_port: self.proxy_port.clone(),
-            connect_timeout: self.connect_timeout.clone(),
-            read_timeout: self.read_timeout.clone(),
-            ignores_ssl: self.ignores_ssl,
             trust_store: self.trust_store.clone(),
-            ..Connection::default()
+            ..self.access.connection(&self.read_timeout)
         })
     }
 }

@@ -196,6 +196,14 @@ impl Feed<Message> for Reader {
         let kept = self.consumer.take().filter(|_| self.reached == *from);
         self.reached.clone_from(from);
         let ends = self.offsets_at(Offset::End)?;
+        if let Some((key, offset)) =
+            from.iter().find(|(key, own)| ends.get(*key).is_some_and(|end| end < own))
+        {
+            let message = format!("{key} ends before offset {offset}, which was read already");
+            return Err(Error::failed(message)
+                .condition(LOST)
+                .hint("if the topic was created again, start the stream afresh"));
+        }
         let consumer = match kept.filter(|_| ends.keys().eq(from.keys())) {
             Some(consumer) => consumer,
             None => self.seek(from, &ends)?,

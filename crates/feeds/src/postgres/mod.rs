@@ -6,7 +6,7 @@ mod snapshot;
 use std::sync::Arc;
 
 use penstock_core::{Code, Error, Result, is_interrupted};
-use penstock_databases::{Address, Connection, Datum, Dialect, Param};
+use penstock_databases::{Address, Connection, Datum, Dialect, Param, Row};
 
 use self::decode::Decoder;
 use self::snapshot::Snapshot;
@@ -63,6 +63,8 @@ pub struct Capture {
 pub struct Reader {
     capture: Capture,
     connection: Option<Connection>,
+    /// The schemas and names of the tables, once they are known.
+    wanted: Vec<Row>,
     snapshot: Option<Snapshot>,
     reached: Progress,
 }
@@ -82,7 +84,13 @@ fn spelled(place: i64) -> Param<'static> {
 
 impl Reader {
     pub fn new(capture: Capture) -> Self {
-        Self { capture, connection: None, snapshot: None, reached: Progress::new() }
+        Self {
+            capture,
+            connection: None,
+            wanted: Vec::new(),
+            snapshot: None,
+            reached: Progress::new(),
+        }
     }
 
     fn with<T>(&mut self, work: impl FnOnce(&mut Self, &mut Connection) -> Result<T>) -> Result<T> {
@@ -140,6 +148,31 @@ impl Reader {
                 &[Param::text(slot)],
             )
             .map(drop)
+    }
+
+    /// A publication that was there before may hold other tables, or lack one.
+    fn keep_wanted(
+        &mut self,
+        connection: &mut Connection,
+        changes: &mut Vec<Change>,
+    ) -> Result<()> {
+        let sql = "SELECT schemaname::text, tablename::text FROM pg_publication_tables WHERE pubname = ?::text AND format('%I.%I', schemaname, tablename)::regclass = ?::text::regclass";
+        let Capture { publication, tables, .. } = &self.capture;
+        for table in &tables[self.wanted.len()..] {
+            let found = connection
+                .fetch(sql, &[Param::text(publication), Param::text(table)], None)?
+                .1
+                .pop();
+            self.wanted.push(found.ok_or_else(|| {
+                Error::failed(format!("the publication {publication} lacks the table {table}"))
+                    .hint("add it with ALTER PUBLICATION")
+            })?);
+        }
+        let is_own = |table: &Table, name: &Row| matches!(&name[..], [Datum::Text(schema), Datum::Text(own)] if *schema == table.schema && *own == table.name);
+        changes.retain(|change| {
+            tables.is_empty() || self.wanted.iter().any(|name| is_own(&change.table, name))
+        });
+        Ok(())
     }
 
     fn slot_place(&self, connection: &mut Connection) -> Result<i64> {
@@ -237,9 +270,12 @@ impl Reader {
 
 impl Feed<Change> for Reader {
     fn poll(&mut self, from: &Progress, most: usize) -> Result<Polled<Change>> {
-        let polled = self.with(|own, connection| match from.get(LOG) {
-            Some(start) => own.follow(connection, from, *start, most),
-            None => own.copy(connection, from, most),
+        let polled = self.with(|own, connection| {
+            let mut polled = match from.get(LOG) {
+                Some(start) => own.follow(connection, from, *start, most),
+                None => own.copy(connection, from, most),
+            }?;
+            own.keep_wanted(connection, &mut polled.items).map(|()| polled)
         })?;
         self.reached.clone_from(&polled.progress);
         Ok(polled)

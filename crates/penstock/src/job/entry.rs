@@ -28,6 +28,7 @@ pub struct Entry<'a> {
     project: Option<Arc<sql::Project>>,
     feeds: Arc<sql::Feeds>,
     stream: Option<Stream>,
+    has_refreshed: bool,
 }
 
 /// What is left of one run of the entry. Hop leaves nothing.
@@ -60,6 +61,7 @@ impl<'a> Entry<'a> {
             project: None,
             feeds: Arc::default(),
             stream: None,
+            has_refreshed: false,
         }
     }
 
@@ -128,7 +130,7 @@ impl<'a> Entry<'a> {
 
     fn refresh(&mut self, bindings: Bindings, run: &Arc<Run>) -> Result<Pass> {
         let Assignment { entry, properties, job, mode, .. } = self.assignment;
-        let (is_first, reported) = (self.project.is_none(), |error: &Error| run.report(error));
+        let (is_first, reported) = (!self.has_refreshed, |error: &Error| run.report(error));
         let project =
             self.project.take().map_or_else(|| sql_project(entry, properties, &bindings), Ok);
         let project = self.project.insert(project.inspect_err(reported)?).clone();
@@ -157,7 +159,10 @@ impl<'a> Entry<'a> {
         });
         match reports.into_iter().flat_map(|report| report.errors).next() {
             Some(error) => Err(error),
-            None => Ok(Pass(Some((graph, refresh)))),
+            None => {
+                self.has_refreshed = true;
+                Ok(Pass(Some((graph, refresh))))
+            }
         }
     }
 }

@@ -73,16 +73,20 @@ impl JobCommand {
         }
         let mut entry = Entry::new(assignment, meter, &self.graph);
         let mut backoff = penstock_feeds::Backoff::default();
-        let mut waits = |error: &Error| {
+        let waits = |error: &Error, backoff: &mut _| {
             assignment.mode == Mode::Stream
                 && penstock_feeds::is_unavailable(error)
-                && crate::commands::sql_project::try_again(run, name, &link.stop, &mut backoff)
+                && crate::commands::sql_project::try_again(run, name, &link.stop, backoff)
         };
         loop {
             let started = Instant::now();
             catalogs.follow(&link.advances()).inspect_err(reported)?;
             let pass: Pass = match entry.run(catalogs.bindings(), run) {
-                Err(error) if waits(&error) => continue,
+                Err(error) if waits(&error, &mut backoff) => {
+                    // Its sources must not move past rows that were never published.
+                    catalogs.restore().inspect_err(reported)?;
+                    continue;
+                }
                 pass => pass?,
             };
             run.check()?;
@@ -93,8 +97,11 @@ impl JobCommand {
                 log(format!("published version {number} of {}", assignment.output.name));
             }
             match entry.settle(&pass).inspect_err(reported) {
-                Err(error) if waits(&error) => continue,
-                settled => settled?,
+                Err(error) if waits(&error, &mut backoff) => {
+                    catalogs.move_on();
+                    continue;
+                }
+                settled => settled.map(|()| backoff = penstock_feeds::Backoff::default())?,
             }
             meter.note_batch(started.elapsed());
             catalogs.move_on();

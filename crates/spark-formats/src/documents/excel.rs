@@ -7,6 +7,8 @@ use penstock_documents::workbook::{Content, Workbook, place};
 use super::Visit;
 use crate::Options;
 
+const MOST_TITLES: usize = 5;
+
 pub fn read(bytes: Vec<u8>, options: &Options, visit: Visit) -> Result<()> {
     let (mut book, address) = (Workbook::open(bytes, "")?, options.text("dataAddress", ""));
     let names = book.sheet_names();
@@ -41,9 +43,19 @@ pub fn read(bytes: Vec<u8>, options: &Options, visit: Visit) -> Result<()> {
     let has_header = options
         .get("headerRows")
         .map_or_else(|| options.flag("header", true), |own| Ok(own != "0"))?;
-    // A lone cell above wider rows is a title.
-    let is_wide = has_header && first.is_none() && rows.clone().any(|own| filled(&own) > 1);
-    while rows.next_if(|own| is_wide && filled(own) == 1).is_some() {}
+    // A title is a few lone cells at the left, above a row of names and a row of several values.
+    let start = Vec::from_iter(rows.clone().take(MOST_TITLES + 2));
+    let titles = start.iter().take_while(|own| filled(own) == 1 && own[0] != Json::Null).count();
+    let is_names = |row: &Vec<Json>| {
+        filled(row) > 1 && row.iter().all(|own| matches!(own, Json::Text(_) | Json::Null))
+    };
+    if has_header
+        && first.is_none()
+        && start.get(titles).is_some_and(is_names)
+        && start.get(titles + 1).is_some_and(|own| filled(own) > 1)
+    {
+        rows.by_ref().take(titles).for_each(drop);
+    }
     let header = rows.next_if(|_| has_header).unwrap_or_default();
     let title = |at: usize| {
         header
@@ -67,5 +79,12 @@ fn json_of(content: Content) -> Json {
         Content::Number(number) => Json::number(number),
         Content::Boolean(own) => Json::Boolean(own),
         Content::Time(millis) => Json::Time(millis),
+        Content::Clock { days, .. } => {
+            let seconds = (days * 86_400.0).round() as i64;
+            Json::Text(
+                format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+                    .into(),
+            )
+        }
     }
 }

@@ -108,6 +108,9 @@ impl Documents {
             Json::Number(text) | Json::Text(text) => match &**text {
                 "true" | "false" => Type::Boolean,
                 text if text.parse::<i64>().is_ok() => Type::Long,
+                text if text.trim_start_matches('-').bytes().all(|own| own.is_ascii_digit()) => {
+                    crate::numbers::decimal_type(text).unwrap_or(Type::String)
+                }
                 text if text.ends_with(|own: char| own.is_ascii_digit())
                     && text.parse::<f64>().is_ok() =>
                 {

@@ -17,6 +17,21 @@ pub fn read(bytes: impl Read, options: &Options, visit: Visit) -> Result<()> {
     Tree::default().read(Tree::ROOT, &mut Events::of_bytes(bytes), false, |tree, element| {
         if tree.ancestors(element).all(|own| tree.nodes[own].name != tag) {
             if tree.nodes[element].name == tag {
+                let names = |own: NodeId| {
+                    Vec::from_iter(
+                        tree.nodes[own].children.iter().map(|&child| &tree.nodes[child].name),
+                    )
+                };
+                for mut names in tree.subtree(element).map(names) {
+                    names.sort_by_cached_key(|own| own.to_lowercase());
+                    if let Some([one, other]) = names.windows(2).find(|own| {
+                        own[0] != own[1] && own[0].to_lowercase() == own[1].to_lowercase()
+                    }) {
+                        return Err(penstock_core::Error::bad_value(format!(
+                            "the elements {one} and {other} would be one column"
+                        )));
+                    }
+                }
                 let row = value(tree, element, prefix.as_deref(), &value_tag);
                 visit(if let Json::Object(_) = row {
                     row

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use self::reader::{Added, Origin, Reader};
 use super::file_rows::count_field;
-use crate::input_files::{self, Fact};
+use crate::input_files::{self, Fact, FileFacts};
 use crate::result_files::ResultFiles;
 
 /// Gives a row for each key of Java properties files or of INI files. The last value of a key counts.
@@ -68,30 +68,8 @@ pub struct PropertyInput {
     ini_section: bool,
     /// The name of the field with the section.
     ini_section_field: String,
-    /// Adds this field with the file's name without its folder.
-    #[serde(rename = "shortFileFieldName")]
-    short_name: String,
-    /// Adds this field with the file's extension.
-    #[serde(rename = "extensionFieldName")]
-    extension: String,
-    /// Adds this field with the file's folder.
-    #[serde(rename = "pathFieldName")]
-    folder: String,
-    /// Adds this field with the file's size in bytes.
-    #[serde(rename = "sizeFieldName")]
-    size: String,
-    /// Adds this field, which says whether the file is hidden.
-    #[serde(rename = "hiddenFieldName")]
-    hidden: String,
-    /// Adds this field with the time of the file's last change.
-    #[serde(rename = "lastModificationTimeFieldName")]
-    modified: String,
-    /// Adds this field with the file's URI.
-    #[serde(rename = "uriNameFieldName")]
-    uri: String,
-    /// Adds this field with the URI of the file system's root.
-    #[serde(rename = "rootUriNameFieldName")]
-    root_uri: String,
+    #[serde(rename = ".")]
+    facts: FileFacts,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -200,18 +178,9 @@ impl PropertyInput {
             let field = Field::new(cx.resolve(&self.ini_section_field), ValueType::String);
             columns.push((Added::Section, field.with_length(500, -1)));
         }
-        let facts = [
-            (Fact::ShortName, &self.short_name),
-            (Fact::Extension, &self.extension),
-            (Fact::Folder, &self.folder),
-            (Fact::Size, &self.size),
-            (Fact::Hidden, &self.hidden),
-            (Fact::Modified, &self.modified),
-            (Fact::Uri, &self.uri),
-            (Fact::RootUri, &self.root_uri),
-        ];
-        let named = facts.into_iter().filter(|(_, name)| !name.is_empty());
-        columns.extend(named.map(|(kind, name)| fact(kind, name, 100)));
+        columns.extend(
+            self.facts.fields(cx).into_iter().map(|(fact, field)| (Added::Fact(fact), field)),
+        );
         Ok(columns)
     }
 }

@@ -8,26 +8,27 @@ use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::{Converter, Field, JavaRegex, Value, ValueType, Zone};
 use penstock_masks::Civil;
 use penstock_transforms_files::SchemaDefinition;
-use penstock_transforms_files::input_files::Fact;
+use penstock_transforms_files::input_files::{Fact, FileFacts};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::reading::settings::{value_field, with_file_facts};
+use crate::reading::settings::value_field;
 use crate::reading::{BadValues, Cell, Document, Format, Part, Reading, Rows};
 
-with_file_facts! {
-    /// Reads the sheets of `.xlsx`, `.xlsb`, `.xls` and `.ods` files. A formula gives its stored result.
-    ///
-    /// # Differences from Hop
-    ///
-    /// - The kind of a file is recognised by its content.
-    /// - A listed sheet that a file lacks gives a warning.
-    /// - No files of bad lines or of their numbers are written.
-    ///
-    /// # Limits
-    ///
-    /// - A file may take up to 1 GB, and a sheet must fit into memory.
-    pub struct ExcelInput {
+/// Reads the sheets of `.xlsx`, `.xlsb`, `.xls` and `.ods` files. A formula gives its stored result.
+///
+/// # Differences from Hop
+///
+/// - The kind of a file is recognised by its content.
+/// - A listed sheet that a file lacks gives a warning.
+/// - No files of bad lines or of their numbers are written.
+///
+/// # Limits
+///
+/// - A file may take up to 1 GB, and a sheet must fit into memory.
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct ExcelInput {
     /// The files, and the folders to look in.
     #[serde(rename = "files/file")]
     entries: Vec<FileEntry>,
@@ -92,7 +93,8 @@ with_file_facts! {
     /// Adds this field with the row's number among all.
     #[serde(rename = "rownumfield")]
     rownumfield: String,
-    }
+    #[serde(rename = ".")]
+    facts: FileFacts,
 }
 
 value_field! {
@@ -173,7 +175,10 @@ impl Transform for ExcelInput {
             Part::row_number(cx.resolve(&self.rownumfield)),
         ];
         parts.extend(
-            added.into_iter().filter(|own| !own.field.name.is_empty()).chain(self.facts(cx)),
+            added
+                .into_iter()
+                .filter(|own| !own.field.name.is_empty())
+                .chain(Part::facts(&self.facts, cx)),
         );
         let reading = Reading {
             entries: &self.entries,
@@ -304,7 +309,7 @@ impl Sheets {
             }
             Content::Text(text) => return Cell::text(text),
             Content::Number(number) => (0, Value::Number(number), to.kind.is_numeric()),
-            Content::Time(local) => (
+            Content::Time(local) | Content::Clock { millis: local, .. } => (
                 1,
                 Value::Date(Civil::at(local, Zone::UTC).to_millis(self.zone)),
                 to.kind.is_date(),

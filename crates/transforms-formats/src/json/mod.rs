@@ -4,6 +4,7 @@ mod enhanced_output;
 mod input;
 mod normalize;
 mod output;
+mod source;
 mod values;
 
 pub use self::enhanced_output::EnhancedJsonOutput;

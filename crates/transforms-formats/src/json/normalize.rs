@@ -5,25 +5,26 @@ use std::collections::HashMap;
 use penstock_core::{Error, Result, quoted};
 use penstock_documents::json::{Json, Path, Style};
 use penstock_hop_model::Element;
-use penstock_hop_pipeline::file_list::{self, FileEntry};
+use penstock_hop_pipeline::file_list;
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::ValueType;
-use penstock_transforms_files::input_files::Fact;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::input::json_reader;
+use super::source::JsonSource;
 use super::values::{cell, with_json};
-use crate::reading::settings::{value_field, with_file_facts};
-use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
+use crate::reading::{Cell, Document, Format, Rows};
 
-json_reader! {
-    /// Gives a row for each record of a JSON document. A field's path is the names that lead to it within the record.
-    ///
-    /// # Limits
-    ///
-    /// - A file may take up to 1 GB, and nest 200 levels deep.
-    pub struct JsonNormalizeInput {
+/// Gives a row for each record of a JSON document. A field's path is the names that lead to it within the record.
+///
+/// # Limits
+///
+/// - A file may take up to 1 GB, and nest 200 levels deep.
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct JsonNormalizeInput {
+    #[serde(rename = ".")]
+    source: JsonSource,
     /// The JSONPath of the records, or of their array.
     #[serde(rename = "recordPath")]
     #[schemars(extend("inject" = "recordPath"))]
@@ -48,7 +49,6 @@ json_reader! {
     #[serde(rename = "ignoreMissingField")]
     #[schemars(extend("inject" = "ignoreMissingField"))]
     allows_missing: Option<bool>,
-    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -76,7 +76,7 @@ impl Transform for JsonNormalizeInput {
             .replace("$[", "$.[");
         let flattening = Flattening {
             records: Path::new(&cx.resolve(&records))?,
-            fields: self.fields.iter().map(|own| (cx.resolve(&own.path), own.kind)).collect(),
+            fields: self.source.paths().map(|(path, kind)| (cx.resolve(path), kind)).collect(),
             separator: cx
                 .resolve(self.separator.as_deref().filter(|own| !own.is_empty()).unwrap_or(".")),
             deepest: self.deepest.and_then(|own| usize::try_from(own).ok()).unwrap_or(usize::MAX),
@@ -84,7 +84,7 @@ impl Transform for JsonNormalizeInput {
             deep_objects: self.deep_objects,
             allows_missing: self.allows_missing.unwrap_or(true),
         };
-        self.reading(cx, "JsonNormalizeInput001").step(cx, flattening)
+        self.source.reading(cx, "JsonNormalizeInput001").step(cx, flattening)
     }
 }
 

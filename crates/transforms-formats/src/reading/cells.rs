@@ -7,7 +7,7 @@ use arrow::array::{ArrayRef, StringViewBuilder};
 use arrow::compute::{is_not_null, kernels::zip::zip};
 use penstock_core::{Error, Failures, Result};
 use penstock_hop_values::{ColumnBuilder, Converter, Field, Rules, Value, ValueType};
-use penstock_transforms_files::input_files::Fact;
+use penstock_transforms_files::input_files::{Fact, FileFacts};
 
 #[derive(Clone)]
 pub enum Cell<'a> {
@@ -62,6 +62,14 @@ impl Part {
             content: Content::Fact(fact),
             ..Self::cell(fact.field(name, if matches!(fact, Fact::Name) { 250 } else { 100 }))
         }
+    }
+
+    pub fn facts(settings: &FileFacts, cx: &penstock_hop_pipeline::PlanContext) -> Vec<Self> {
+        settings
+            .fields(cx)
+            .into_iter()
+            .map(|(fact, field)| Self { content: Content::Fact(fact), ..Self::cell(field) })
+            .collect()
     }
 
     pub fn row_number(name: String) -> Self {

@@ -6,25 +6,26 @@ use penstock_hop_model::Element;
 use penstock_hop_pipeline::file_list::{self, FileEntry};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::Trim;
-use penstock_transforms_files::input_files::Fact;
+use penstock_transforms_files::input_files::{Fact, FileFacts};
 
-use crate::reading::settings::{value_field, with_file_facts};
+use crate::reading::settings::value_field;
 use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
 
-with_file_facts! {
-    /// Gives a row for each match of an XPath, with each field's XPath evaluated from there.
-    ///
-    /// # Differences from Hop
-    ///
-    /// - A name matches as the document spells it, so a default namespace needs no setting.
-    /// - A file's encoding is the one that it declares.
-    /// - `text()` gives a text whole, and not only up to its first entity.
+/// Gives a row for each match of an XPath, with each field's XPath evaluated from there.
+///
+/// # Differences from Hop
+///
+/// - A name matches as the document spells it, so a default namespace needs no setting.
+/// - A file's encoding is the one that it declares.
+/// - `text()` gives a text whole, and not only up to its first entity.
 /// - External entities and DTDs are never read.
-    ///
-    /// # Limits
-    ///
-    /// - Without a prune path, a document must fit into memory. It may nest 200 levels deep.
-    pub struct GetXmlData {
+///
+/// # Limits
+///
+/// - Without a prune path, a document must fit into memory. It may nest 200 levels deep.
+#[derive(Default, serde::Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+pub struct GetXmlData {
     /// The files, and the folders to look in.
     #[serde(rename = "files/file")]
     entries: Vec<FileEntry>,
@@ -99,7 +100,8 @@ with_file_facts! {
     #[serde(rename = "rownum_field")]
     #[schemars(extend("inject" = "rownum_field"))]
     rownum_field: String,
-    }
+    #[serde(rename = ".")]
+    facts: FileFacts,
 }
 
 value_field! {
@@ -171,7 +173,7 @@ impl Transform for GetXmlData {
         let mut parts = Vec::from_iter(self.fields.iter().map(|own| own.part(cx)));
         parts.extend(self.include.then(|| Part::fact(Fact::Name, cx.resolve(&self.include_field))));
         parts.extend(self.rownum.then(|| Part::row_number(cx.resolve(&self.rownum_field))));
-        parts.extend(self.facts(cx));
+        parts.extend(Part::facts(&self.facts, cx));
         let reading = Reading {
             entries: &self.entries,
             field: self.is_in_field.then_some(&self.source),
@@ -208,7 +210,7 @@ struct Selecting {
 
 impl Format for Selecting {
     fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
-        let mut tree = Tree::default();
+        let (mut tree, mut has_pruned) = (Tree::default(), false);
         tree.read(
             Tree::ROOT,
             &mut super::events(document)?,
@@ -222,24 +224,29 @@ impl Format for Selecting {
                 if names.eq(&self.pruned) {
                     self.push(tree, element, rows)?;
                     tree.prune(element);
+                    has_pruned = true;
                 }
                 Ok(!rows.is_full())
             },
         )?;
-        if self.pruned.is_empty() { self.push(&tree, Tree::ROOT, rows) } else { Ok(()) }
+        if has_pruned { Ok(()) } else { self.push(&tree, Tree::ROOT, rows) }
     }
 }
 
 impl Selecting {
     fn push(&self, tree: &Tree, from: NodeId, rows: &mut Rows) -> Result<()> {
+        // A path that starts above the row is searched once for all rows that share that place.
+        let mut known = vec![(None, String::new()); self.fields.len()];
         for node in self.rows.nodes(tree, Tree::ROOT).into_iter().filter(|own| *own >= from) {
-            let texts = self
-                .fields
-                .iter()
-                .map(|own| self.text(own, tree, node))
-                .collect::<Result<Vec<_>>>()?;
-            rows.push(texts.into_iter().zip(&self.fields).map(|(text, own)| {
-                if own.trim.apply(&text).is_empty() { Cell::Null } else { Cell::text(text) }
+            for (field, (place, text)) in self.fields.iter().zip(&mut known) {
+                let anchor = Some(field.path.as_ref().map_or(node, |own| own.anchor(tree, node)));
+                if anchor != *place {
+                    (*place, *text) = (anchor, self.text(field, tree, node)?);
+                }
+            }
+            let texts = known.iter().map(|(_, text)| text.as_str());
+            rows.push(texts.zip(&self.fields).map(|(text, own)| {
+                if own.trim.apply(text).is_empty() { Cell::Null } else { Cell::text(text) }
             }))?;
         }
         Ok(())

@@ -103,9 +103,11 @@ impl Stream {
         let shape =
             Shape::of(&pipeline.file)?.ok_or_else(|| Error::internal("this is no stream"))?;
         let home = launch.variables.get(FOLDER_VARIABLE).map_or(home, PathBuf::from);
-        let folder =
-            std::path::absolute(home.join(pipeline.file.path.file_stem().unwrap_or_default()))
-                .map_err(Error::internal)?;
+        let [file, project] = [&*pipeline.file.path, host.project.home()]
+            .map(|own| own.canonicalize().unwrap_or_else(|_| own.to_owned()));
+        let name =
+            file.strip_prefix(project).unwrap_or(file.file_name().unwrap_or_default().as_ref());
+        let folder = std::path::absolute(home.join(name)).map_err(Error::internal)?;
         let lock = std::fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
             .map_err(|cause| Error::io("create", &folder, cause))?;

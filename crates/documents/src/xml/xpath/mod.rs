@@ -55,6 +55,23 @@ impl XPath {
         Cursor::parse("XPath", text, parse::expression).map(Self)
     }
 
+    /// The outermost node on which the result from `node` alone depends.
+    pub fn anchor(&self, tree: &Tree, node: NodeId) -> NodeId {
+        let Expression::Path(start, steps) = &self.0 else { return node };
+        match **start {
+            Expression::Root => Tree::ROOT,
+            Expression::Context => steps
+                .iter()
+                .take_while(|own| {
+                    own.axis == Axis::Parent
+                        && own.predicates.is_empty()
+                        && matches!(own.test, Test::Any)
+                })
+                .fold(node, |own, _| tree.nodes[own].parent),
+            _ => node,
+        }
+    }
+
     pub fn nodes(&self, tree: &Tree, node: NodeId) -> Vec<NodeId> {
         Context { tree, node, position: 1, size: 1 }.value(&self.0).into_nodes()
     }

@@ -107,7 +107,10 @@ impl SqlProject {
                     .chain(&undelivered)
             };
             let error = errors().next();
-            if let (Some(stop), true) = (&stop, error.is_some() && errors().all(is_unavailable))
+            // A second attempt would rebuild the tables that this one has.
+            let rebuilds = selection.full_refresh_all || !selection.full_refresh.is_empty();
+            if let (Some(stop), true) =
+                (&stop, !rebuilds && error.is_some() && errors().all(is_unavailable))
                 && try_again(&refresh.run, &spec.name, stop, &mut backoff)
             {
                 continue;
