@@ -173,7 +173,7 @@ class Bench:
             prepare,
             lambda: duckdb.sql("COPY (FROM 'in.jsonl') TO 'out.parquet'"),
             lambda: duckdb.execute(
-                "SELECT count(*), sum(hash(id, name, price, city)) FROM 'out*.parquet*'"
+                "SELECT count(*), sum(hash(id, name, price, city)) FROM read_parquet('out*.parquet*')"
             ).fetchall(),
         )
 

@@ -31,9 +31,7 @@ DELAY = """SELECT percentile(unix_millis(next) - unix_millis(at), 0.99) FROM see
 
 
 def ask(penstock: str, query: str) -> str:
-    return subprocess.check_output([penstock, "sql", "--format", "csv", query], text=True).split()[
-        1
-    ]
+    return subprocess.check_output([penstock, "sql", "--format", "csv", query], text=True).splitlines()[1]
 
 
 def send(producer: Producer, number: int, millis: int) -> None:

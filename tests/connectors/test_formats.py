@@ -8,6 +8,7 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import fastavro
+import xlrd
 import xlsxwriter
 from support import Project
 
@@ -95,6 +96,23 @@ class Formats(Project):
         with zipfile.ZipFile(self.home / "out.xlsx") as book:
             self.assertNotIn(b"<f>", book.read("xl/worksheets/sheet1.xml"))
             self.assertIn(b"=1+1", book.read("xl/sharedStrings.xml"))
+
+    def test_the_older_workbook_formats_are_written(self):
+        values = [f"größe <{number}>  " * 9 for number in range(300)]
+        for extension in ["xls", "ods"]:
+            self.pipeline(
+                grid(*values),
+                (
+                    "TypeExitExcelWriterTransform",
+                    {"header": "Y", "file": {"name": "out", "extension": extension}},
+                ),
+            )
+            self.penstock("run", "main.hpl")
+            self.assertEqual(self.rows(f"SELECT v FROM read_files('out.{extension}')"), values)
+        self.assertEqual(
+            xlrd.open_workbook(self.home / "out.xls").sheet_by_index(0).col_values(0),
+            ["v", *values],
+        )
 
     def serve(self, answer):
         class Handler(BaseHTTPRequestHandler):

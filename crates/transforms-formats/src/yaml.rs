@@ -22,7 +22,7 @@ use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
 /// # Differences from Hop
 ///
 /// - Every item of a top-level list is read, not only the first.
-/// - A key that a document lacks gives a null, not an error.
+/// - A key that a document or an item lacks gives a null in its place.
 ///
 /// # Limits
 ///
@@ -148,7 +148,8 @@ impl Selecting {
         }
         let matches = |(paths, _): &([Path; 2], _)| {
             let mut found = Vec::new();
-            paths[path].select(json, false, &mut found);
+            // An item that lacks the key keeps its place, so that the fields stay aligned.
+            paths[path].select(json, !paths[path].descends(), &mut found);
             match found[..] {
                 [Cow::Borrowed(Json::Array(items))] if paths[path].is_definite() => {
                     items.iter().map(Cow::Borrowed).collect()

@@ -120,6 +120,14 @@ pub struct KafkaConsumer {
     #[serde(rename = "headersField/outputName")]
     #[schemars(extend("inject" = "HEADERS.OUTPUT_NAME"))]
     headers: String,
+    /// Has no effect.
+    #[serde(rename = "executionInformationLocation")]
+    #[schemars(extend("inject" = "executionInformationLocation"))]
+    information_location: String,
+    /// Has no effect.
+    #[serde(rename = "executionDataProfile")]
+    #[schemars(extend("inject" = "executionDataProfile"))]
+    data_profile: String,
     /// The client's properties.
     #[serde(rename = "options/option")]
     options: Vec<KafkaOption>,

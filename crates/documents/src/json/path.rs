@@ -70,6 +70,11 @@ impl Path {
         })
     }
 
+    /// Whether it has a `..`.
+    pub fn descends(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Descend))
+    }
+
     /// Adds the matches to `found`. With `null_leaves`, an object that lacks the last name gives a null.
     pub fn select<'v, 'a>(&self, root: &'v Json<'a>, null_leaves: bool, found: &mut Found<'v, 'a>) {
         self.select_from(root, root, null_leaves, found);

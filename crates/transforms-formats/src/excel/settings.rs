@@ -8,7 +8,8 @@ use serde::Deserialize;
 ///
 /// # Limits
 ///
-/// - `.xls` and `.ods` files are not written.
+/// - An `.xls` or `.ods` file is always new, and holds plain values. In `.ods`, a field whose format
+///   has a year is a date, and other formats have no effect.
 /// - A workbook must fit into memory. A sheet has 1,048,576 rows, and a cell 32,767 characters.
 /// - Formulas have no results until a spreadsheet program opens the file.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
@@ -18,7 +19,7 @@ pub struct ExcelWriter {
     #[serde(rename = "file/name")]
     #[schemars(extend("inject" = "name"))]
     pub name: String,
-    /// `xlsx`.
+    /// `xlsx`, `xls` or `ods`.
     #[serde(alias = "file/extention")]
     #[serde(rename = "file/extension")]
     #[schemars(extend("inject" = "extension"))]

@@ -12,7 +12,7 @@ use umya_spreadsheet::{Comment, SheetStateValues, Style, Workbook, Worksheet};
 use super::settings::ExcelWriter;
 
 const LONGEST_TEXT: usize = 32_767;
-const DAYS_BEFORE_1970: f64 = 25_569.0;
+pub const DAYS_BEFORE_1970: f64 = 25_569.0;
 
 /// What goes into a cell.
 #[derive(Default)]
@@ -37,6 +37,10 @@ fn load(name: &str, cx: &NodeContext) -> Result<Workbook> {
     let bytes = input_files::load(&input_files::settled(name, cx)?, &mut cx.reserve_memory())?;
     umya_spreadsheet::reader::xlsx::read_reader(Cursor::new(bytes), true)
         .map_err(|cause| Error::bad_value(format!("{name} is no .xlsx file: {cause}")))
+}
+
+pub fn format_of(cell: &umya_spreadsheet::Cell) -> &str {
+    cell.style().number_format().map_or("General", |own| own.format_code())
 }
 
 fn index_of(book: &Workbook, name: &str) -> Option<usize> {
@@ -176,6 +180,11 @@ impl Book {
         }
         if settings.protects {
             self.sheet().sheet_protection_mut().set_sheet(true).set_password(&settings.password);
+        }
+        match &*settings.extension.to_lowercase() {
+            "ods" => return super::ods::bytes_of(self.sheet()),
+            "xls" => return super::xls::bytes_of(self.sheet()),
+            _ => {}
         }
         let mut bytes = Vec::new();
         umya_spreadsheet::writer::xlsx::write_writer(&self.book, &mut bytes)

@@ -27,9 +27,19 @@ impl Transform for ExcelWriter {
         ] {
             *text = cx.resolve(text);
         }
-        if ["xls", "ods"].contains(&&*settings.extension.to_lowercase()) {
-            return Err(Error::unsupported(format!("writing .{} files", settings.extension))
-                .hint("choose xlsx"));
+        let is_rich = |own: &Member| {
+            own.formula || !own.link_field.is_empty() || !own.comment_field.is_empty()
+        };
+        let needs_xlsx = self.has_template
+            || self.if_file_exists == "reuse"
+            || self.protects
+            || self.fields.iter().any(is_rich);
+        if needs_xlsx && ["xls", "ods"].contains(&&*settings.extension.to_lowercase()) {
+            let message = format!(
+                "templates, appending, protection, formulas, links and comments in .{} files",
+                settings.extension
+            );
+            return Err(Error::unsupported(message).hint("choose xlsx"));
         }
         if settings.sheet.chars().count() > 31
             || settings.sheet.contains(['/', '\\', '?', '*', '[', ']', ':'])

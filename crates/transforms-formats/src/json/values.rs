@@ -8,9 +8,14 @@ use penstock_hop_values::{Decimal, Value, ValueType};
 use crate::reading::{Cell, Document};
 use crate::writing::Values;
 
-/// Nothing counts as an empty object.
+/// A field with nothing counts as an empty object.
 pub fn with_json(document: &Document, read: impl FnOnce(&Json) -> Result<()>) -> Result<()> {
     document.with_text(&Charset::named("")?, |text| {
+        if text.is_empty() && matches!(document, Document::File(..)) {
+            return Err(
+                Error::bad_value("the file is empty").hint("IsIgnoreEmptyFile skips such files")
+            );
+        }
         let (json, rest) = parse(if text.is_empty() { "{}" } else { text })?;
         if let (Document::File(file, cx), false) = (document, rest.is_empty()) {
             cx.warn(

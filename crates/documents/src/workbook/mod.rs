@@ -1,5 +1,7 @@
 //! The cells of a spreadsheet file.
 
+mod encryption;
+
 use std::io::Cursor;
 
 use calamine::{Data, Range, Reader, Sheets};
@@ -45,19 +47,11 @@ pub enum Content<'a> {
 
 impl Workbook {
     pub fn open(bytes: Vec<u8>, password: &str) -> Result<Self> {
-        let decrypted = match (!password.is_empty())
-            .then(|| office_crypto::decrypt_from_bytes(bytes.clone(), password))
-        {
-            Some(Err(office_crypto::DecryptError::Unimplemented(what))) => {
-                return Err(Error::unsupported(format!(
-                    "a workbook that is encrypted with {what}"
-                ))
-                .hint("save it again with Excel 2013 or later"));
-            }
-            other => other.and_then(Result::ok),
-        };
-        calamine::open_workbook_auto_from_rs(Cursor::new(decrypted.unwrap_or(bytes))).map(Self).map_err(|_| {
-            Error::bad_value("this is no .xlsx, .xlsb, .xls or .ods file, or its password is missing or wrong")
+        let bytes = if password.is_empty() { bytes } else { encryption::decrypt(bytes, password)? };
+        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map(Self).map_err(|_| {
+            Error::bad_value(
+                "this is no .xlsx, .xlsb, .xls or .ods file, or its password is missing or wrong",
+            )
         })
     }
 
