@@ -56,6 +56,7 @@ need_services() {
   need pg_ctlcluster postgresql
   export PATH="$PATH:/usr/sbin"
   need mariadbd mariadb-server-core
+  need mariadb mariadb-client-core
   need mosquitto mosquitto
   export KAFKA_JARS="$PENSTOCK_CACHE/kafka/3.9.1"
   [ -d "$KAFKA_JARS" ] && return
