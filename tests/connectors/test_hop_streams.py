@@ -18,7 +18,7 @@ from support import (
 
 
 def consume(name):
-    earliest = {"config_option": {"parameter": "auto.offset.reset", "value": "earliest"}}
+    earliest = {"config_option": {"parameter": "auto.offset.reset\n", "value": "earliest"}}
     return "BeamKafkaConsume", {
         "bootstrap_servers": BROKER,
         "topics": name,

@@ -154,11 +154,11 @@ pub fn cluster(
 ) -> Result<Cluster> {
     let option = |own: &KafkaOption| {
         Ok((
-            cx.resolve(&own.property),
+            cx.resolve(own.property.trim()),
             if own.property.contains("password") {
                 password(cx.variables(), &own.value)?.expose().to_owned()
             } else {
-                cx.resolve(&own.value)
+                cx.resolve(own.value.trim())
             },
         ))
     };
