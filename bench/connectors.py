@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -58,9 +59,10 @@ def csv_input(name: str, first: int, end: int) -> Transform:
 class Bench:
     def __init__(self, penstock: str, runs: int) -> None:
         self.penstock, self.runs = penstock, runs
+        self.command = ["run", "main.hpl", "-l", "Error"]
 
-    def run(self, path: str = "main.hpl") -> None:
-        subprocess.run([self.penstock, "run", path, "-l", "Error"], check=True)
+    def run(self) -> None:
+        subprocess.run([self.penstock, *self.command], check=True)
 
     def compare(
         self,
@@ -166,16 +168,20 @@ class Bench:
 
         def prepare() -> None:
             for path in Path().glob("out*"):
-                path.unlink()
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
-        self.compare(
-            "json",
-            prepare,
-            lambda: duckdb.sql("COPY (FROM 'in.jsonl') TO 'out.parquet'"),
-            lambda: duckdb.execute(
-                "SELECT count(*), sum(hash(id, name, price, city)) FROM read_parquet('out*.parquet*')"
-            ).fetchall(),
+        def result() -> object:
+            paths = [str(own) for own in Path().rglob("*.parquet*") if own.is_file()]
+            query = "SELECT count(*), sum(hash(id, name, price, city)) FROM read_parquet(?)"
+            return duckdb.execute(query, [paths]).fetchall()
+
+        baseline = "COPY (FROM 'in.jsonl') TO 'out.parquet'"
+        self.compare("json, Hop", prepare, lambda: duckdb.sql(baseline), result)
+        source = (
+            "read_files('in.jsonl', schema => 'id BIGINT, name STRING, price DOUBLE, city STRING')"
         )
+        self.command = ["sql", "--warehouse", "out", f"CREATE TABLE t AS SELECT * FROM {source}"]
+        self.compare("json, SQL", prepare, lambda: duckdb.sql(baseline), result)
 
 
 def main() -> None:
