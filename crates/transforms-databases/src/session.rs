@@ -59,7 +59,6 @@ impl Session {
         }
     }
 
-    /// Whether others may be waiting for the connection while it is in use.
     /// Within a stream's transaction: whether this is the step's first writing, which it records.
     pub fn claims_step(&self, cx: &PlanContext) -> Result<bool> {
         let Some(step) =
@@ -78,6 +77,7 @@ impl Session {
         }
     }
 
+    /// Whether others may be waiting for the connection while it is in use.
     pub fn is_shared(&self) -> bool {
         self.is_held || self.profile.dialect() == Dialect::Sqlite
     }
