@@ -130,6 +130,18 @@ class Project(unittest.TestCase):
             f"<pipeline>{xml({'order': {'hop': hops}, 'transform': entries})}{more}</pipeline>",
         )
 
+    def run_configuration(self, engine, options):
+        self.write(
+            "metadata/pipeline-run-configuration/chosen.json",
+            json.dumps({"name": "chosen", "engineRunConfiguration": {engine: options}}),
+        )
+
+    def lines(self):
+        """Of the files that Beam Output has written."""
+        return sorted(
+            line for path in self.home.glob("out/w*") for line in path.read_text().splitlines()
+        )
+
     def penstock(self, *arguments, status=0):
         done = subprocess.run(
             [BIN, *arguments],

@@ -14,6 +14,7 @@ from support import (
     fresh_name,
     produce,
     topic,
+    xml,
 )
 
 
@@ -70,11 +71,6 @@ def window(**more):
 
 
 class Streams(Project):
-    def lines(self):
-        return sorted(
-            line for path in self.home.glob("out/w*") for line in path.read_text().splitlines()
-        )
-
     def test_windows_reach_every_sink_once_through_kills(self):
         source, target, table, db = topic(2), topic(), fresh_name(), self.enterContext(database())
         db.execute(
@@ -272,3 +268,42 @@ class Streams(Project):
         for name in ["main.hpl", "send.hpl", "main.hpl", "main.hpl"]:
             self.penstock("run", name)
         self.assertEqual(self.lines(), ["a", "b"])
+
+    def test_batched_copies_hold_the_buffer_size_and_count_their_flushes(self):
+        name = topic()
+        produce(name, [str(number) for number in range(25)])
+        engine = {"streamingHopTransformsBufferSize": "10"}
+        self.run_configuration("BeamDirectPipelineEngine", engine)
+        self.pipeline(consume(name), ("Dummy", {"copies": "BATCH"}), FILES)
+        run = self.start("run", "main.hpl", "-r", "chosen", "--metrics", "metrics.json")
+        self.until(lambda: len(self.lines()), 25)
+        run.terminate()
+        run.wait()
+        sizes = [len(path.read_text().splitlines()) for path in sorted(self.home.glob("out/w*"))]
+        self.assertEqual(sizes, [10, 10, 5])
+        self.assertIn('"flushes": 3', (self.home / "metrics.json").read_text())
+
+    def test_a_workflow_runs_a_stream(self):
+        name = topic()
+        produce(name, ["a", "b"])
+        self.pipeline(consume(name), FILES)
+        actions = [
+            {"name": "start", "type": "SPECIAL"},
+            {"name": "follow", "type": "PIPELINE", "filename": "${PROJECT_HOME}/main.hpl"},
+        ]
+        hop = {"from": "start", "to": "follow", "enabled": "Y", "unconditional": "Y"}
+        workflow = {"workflow": {"actions": {"action": actions}, "hops": {"hop": hop}}}
+        self.write("main.hwf", xml(workflow))
+        self.start("run", "main.hwf")
+        self.until(self.lines, ["a", "b"])
+
+    def test_check_says_what_a_cluster_cannot_stream(self):
+        mqtt = "BeamMqttInput", {"server_uri": "tcp://127.0.0.1:1", "topic": "any"}
+        for engine, source, cause in [
+            ("BeamSparkPipelineEngine", consume("any"), "Spark's portable runner cannot stream"),
+            ("BeamFlinkPipelineEngine", mqtt, "only Kafka or Generate Rows"),
+        ]:
+            self.run_configuration(engine, {})
+            self.pipeline(source, FILES)
+            done = self.penstock("check", "main.hpl", "-r", "chosen", status=2)
+            self.assertIn(cause, done.stdout + done.stderr)

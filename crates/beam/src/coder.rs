@@ -1,4 +1,4 @@
-//! Beam's standard coders, as far as a bounded pipeline in the global window needs them.
+//! Beam's standard coders, as far as our pipelines need them.
 
 use std::collections::BTreeMap;
 
@@ -10,11 +10,17 @@ use crate::proto::{self, urn};
 
 /// The count of an iterable that comes in blocks.
 const UNKNOWN_COUNT: i32 = -1;
+/// In the first byte of a pane.
+const HAS_METADATA: u8 = 0x80;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     Bytes(Bytes),
     Integer(i64),
+    /// Its bits.
+    Double(u64),
+    /// A window's start and end, in milliseconds.
+    Interval(i64, i64),
     Pair(Box<Value>, Box<Value>),
     List(Vec<Value>),
     GlobalWindow,
@@ -35,10 +41,21 @@ pub struct Stamp {
     pub pane: Bytes,
 }
 
+impl Stamp {
+    /// How often its window has fired before.
+    pub fn pane_index(&self) -> u64 {
+        let mut rest = self.pane.clone();
+        let has_index = rest.try_get_u8().is_ok_and(|first| (first & !HAS_METADATA) >> 4 > 0);
+        decode_varint(&mut rest).ok().filter(|_| has_index).unwrap_or(0)
+    }
+}
+
 #[derive(Debug)]
 pub enum Coder {
     Bytes,
     Varint,
+    Double,
+    IntervalWindow,
     Pair(Box<Coder>, Box<Coder>),
     List(Box<Coder>),
     LengthPrefix(Box<Coder>),
@@ -62,6 +79,8 @@ impl Coder {
         Ok(match (kind, coder.component_coder_ids.as_slice()) {
             (urn::BYTES, []) => Self::Bytes,
             (urn::VARINT, []) => Self::Varint,
+            (urn::DOUBLE, []) => Self::Double,
+            (urn::INTERVAL_WINDOW, []) => Self::IntervalWindow,
             (urn::KV, [key, value]) => Self::Pair(part(key)?, part(value)?),
             (urn::ITERABLE, [item]) => Self::List(part(item)?),
             (urn::LENGTH_PREFIX, [inner]) => Self::LengthPrefix(part(inner)?),
@@ -92,6 +111,11 @@ impl Coder {
                 put_prefixed(&inner, out);
             }
             (Self::GlobalWindow, Value::GlobalWindow) => {}
+            (Self::Double, Value::Double(bits)) => out.put_u64(*bits),
+            (Self::IntervalWindow, Value::Interval(start, end)) => {
+                out.put_i64(end ^ i64::MIN);
+                encode_varint(end.wrapping_sub(*start).cast_unsigned(), out);
+            }
             (Self::Windowed { value: coder, windows }, Value::Windowed(stamp, value)) => {
                 out.put_i64(stamp.milliseconds ^ i64::MIN);
                 windows.encode(&stamp.windows, Context::Nested, out)?;
@@ -117,6 +141,11 @@ impl Coder {
                 inner.decode(&mut take_prefixed(input)?, Context::Whole)?
             }
             Self::GlobalWindow => Value::GlobalWindow,
+            Self::Double => Value::Double(input.try_get_u64().ok()?),
+            Self::IntervalWindow => {
+                let end = input.try_get_i64().ok()? ^ i64::MIN;
+                Value::Interval(end.wrapping_sub(decode_varint(input).ok()?.cast_signed()), end)
+            }
             Self::Windowed { value, windows } => {
                 let stamp = Stamp {
                     milliseconds: input.try_get_i64().ok()? ^ i64::MIN,
@@ -165,7 +194,6 @@ fn take_prefixed(input: &mut Bytes) -> Option<Bytes> {
 
 /// The first byte says how many indexes follow it, and whether metadata follows those.
 fn take_pane(input: &mut Bytes) -> Option<Bytes> {
-    const HAS_METADATA: u8 = 0x80;
     let mut rest = input.clone();
     let first = rest.try_get_u8().ok()?;
     for _ in 0..(first & !HAS_METADATA) >> 4 {

@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use penstock_cluster::{Job, JobStage};
+use penstock_cluster::{Job, JobStage, StreamJob};
+use penstock_core::WindowRule;
 use prost::Message;
 
 use crate::do_fn::DoFn;
 use crate::proto::{
     AccumulationMode, ClosingBehavior, Coder, Components, Environment, FunctionSpec, IsBounded,
     MergeStatus, OnTimeBehavior, OutputTime, PCollection, PTransform, ParDoPayload, Pipeline,
-    SideInput, Trigger, WindowingStrategy, urn,
+    SessionWindowsPayload, SideInput, SlidingWindowsPayload, Trigger, WindowingStrategy, urn,
 };
 
 const ENVIRONMENT: &str = "penstock";
 const WINDOWING: &str = "global";
-const MAIN_INPUT: &str = "in";
+const TIMED_WINDOWING: &str = "timed";
+pub const MAIN_INPUT: &str = "in";
+pub const OUTPUT: &str = "out";
 
 const BYTES: &str = "bytes";
 const NUMBER: &str = "number";
@@ -22,7 +25,15 @@ const NUMBERS: &str = "numbers";
 const PAIR: &str = "pair";
 const GROUP: &str = "group";
 const WINDOW: &str = "window";
-const CODERS: [(&str, &str, &[&str]); 6] = [
+const INTERVAL: &str = "interval";
+const PIECE: &str = "piece";
+const ROWS: &str = "rows";
+const PANE: &str = "pane";
+const CODERS: [(&str, &str, &[&str]); 10] = [
+    (INTERVAL, urn::INTERVAL_WINDOW, &[]),
+    (PIECE, urn::KV, &[BYTES, BYTES]),
+    (ROWS, urn::ITERABLE, &[BYTES]),
+    (PANE, urn::KV, &[BYTES, ROWS]),
     (BYTES, urn::BYTES, &[]),
     (NUMBER, urn::VARINT, &[]),
     (NUMBERS, urn::ITERABLE, &[NUMBER]),
@@ -32,34 +43,73 @@ const CODERS: [(&str, &str, &[&str]); 6] = [
 ];
 
 pub fn translate(job: &Job, environment: Environment) -> Pipeline {
-    let coders = CODERS.map(|(id, kind, parts)| {
-        let component_coder_ids = parts.iter().map(|&part| part.to_owned()).collect();
-        (id.to_owned(), Coder { spec: Some(FunctionSpec::named(kind)), component_coder_ids })
-    });
-    let mut graph = Graph {
-        components: Components {
-            coders: coders.into(),
-            environments: [(ENVIRONMENT.to_owned(), environment)].into(),
-            windowing_strategies: [(WINDOWING.to_owned(), global_windowing())].into(),
-            ..Components::default()
-        },
-        roots: Vec::new(),
-    };
+    let mut graph = Graph::new(environment);
     let mut outputs: Vec<String> = Vec::new();
     for stage in &job.stages {
         let awaited = stage.after.iter().map(|&earlier| outputs[earlier].clone()).collect();
         outputs.push(graph.add_stage(stage, awaited));
     }
-    Pipeline { components: Some(graph.components), root_transform_ids: graph.roots }
+    graph.finish(&[])
+}
+
+/// The transforms' names stay the same from job to job, as Flink finds their state by them.
+pub fn translate_stream(job: &StreamJob, environment: Environment) -> Pipeline {
+    let mut graph = Graph::new(environment);
+    let start = graph.add("start".to_owned(), built_in(urn::IMPULSE, None), BYTES);
+    graph.boundedness = IsBounded::Unbounded;
+    if let Some(rule) = job.windows {
+        graph
+            .components
+            .windowing_strategies
+            .insert(TIMED_WINDOWING.to_owned(), timed_windowing(rule));
+        graph.windowing = TIMED_WINDOWING;
+    }
+    let payload = bytes::Bytes::from(job.payload.clone());
+    let pieces = graph.add(
+        "read".to_owned(),
+        par_do(&DoFn::ReadStream(payload.clone()), start, Vec::new()),
+        PIECE,
+    );
+    if job.windows.is_some() {
+        let panes = graph.add("window".to_owned(), built_in(urn::GROUP_BY_KEY, Some(pieces)), PANE);
+        graph.add("fire".to_owned(), par_do(&DoFn::FireWindow(payload), panes, Vec::new()), BYTES);
+    }
+    graph.finish(&[urn::SPLITTABLE])
 }
 
 /// Each `add` method returns the id of its output.
 struct Graph {
     components: Components,
     roots: Vec<String>,
+    /// Of the outputs that are added next.
+    boundedness: IsBounded,
+    windowing: &'static str,
 }
 
 impl Graph {
+    fn new(environment: Environment) -> Self {
+        let coders = CODERS.map(|(id, kind, parts)| {
+            let component_coder_ids = parts.iter().map(|&part| part.to_owned()).collect();
+            (id.to_owned(), Coder { spec: Some(FunctionSpec::named(kind)), component_coder_ids })
+        });
+        let components = Components {
+            coders: coders.into(),
+            environments: [(ENVIRONMENT.to_owned(), environment)].into(),
+            windowing_strategies: [(WINDOWING.to_owned(), global_windowing())].into(),
+            ..Components::default()
+        };
+        Self {
+            components,
+            roots: Vec::new(),
+            boundedness: IsBounded::Bounded,
+            windowing: WINDOWING,
+        }
+    }
+
+    fn finish(self, requirements: &[&str]) -> Pipeline {
+        let requirements = requirements.iter().map(|&own| own.to_owned()).collect();
+        Pipeline { components: Some(self.components), root_transform_ids: self.roots, requirements }
+    }
     fn add_stage(&mut self, stage: &JobStage, awaited: Vec<String>) -> String {
         // Runners read a slash as nesting.
         let name = stage.name.replace('/', " ");
@@ -90,8 +140,8 @@ impl Graph {
         let collection = PCollection {
             unique_name: output.clone(),
             coder_id: coder.to_owned(),
-            is_bounded: IsBounded::Bounded.into(),
-            windowing_strategy_id: WINDOWING.to_owned(),
+            is_bounded: self.boundedness.into(),
+            windowing_strategy_id: self.windowing.to_owned(),
         };
         self.components.pcollections.insert(output.clone(), collection);
         self.insert(name, transform, &output);
@@ -100,7 +150,7 @@ impl Graph {
 
     fn insert(&mut self, unique_name: String, transform: PTransform, output: &str) {
         let id = format!("transform{}", self.components.transforms.len());
-        let outputs = [("out".to_owned(), output.to_owned())].into();
+        let outputs = [(OUTPUT.to_owned(), output.to_owned())].into();
         let transform = PTransform { unique_name, outputs, ..transform };
         self.components.transforms.insert(id.clone(), transform);
         self.roots.push(id);
@@ -121,6 +171,8 @@ fn par_do(function: &DoFn, input: String, side_inputs: Vec<String>) -> PTransfor
     let payload = ParDoPayload {
         do_fn: Some(function.to_proto()),
         side_inputs: side_inputs.iter().map(|id| (id.clone(), whole.clone())).collect(),
+        restriction_coder_id: if matches!(function, DoFn::ReadStream(_)) { BYTES } else { "" }
+            .to_owned(),
     };
     let mut inputs = BTreeMap::from_iter(side_inputs.into_iter().map(|id| (id.clone(), id)));
     inputs.insert(MAIN_INPUT.to_owned(), input);
@@ -141,8 +193,40 @@ fn global_windowing() -> WindowingStrategy {
         accumulation_mode: AccumulationMode::Discarding.into(),
         output_time: OutputTime::EndOfWindow.into(),
         closing_behavior: ClosingBehavior::EmitAlways.into(),
+        allowed_lateness: 0,
         on_time_behavior: OnTimeBehavior::FireAlways.into(),
         environment_id: ENVIRONMENT.to_owned(),
+    }
+}
+
+/// Our elements come with their windows. The runner merges, holds, fires and expires them.
+fn timed_windowing(rule: WindowRule) -> WindowingStrategy {
+    let span = |millis: i64| {
+        Some(prost_types::Duration {
+            seconds: millis / 1000,
+            nanos: (millis % 1000) as i32 * 1_000_000,
+        })
+    };
+    let (kind, payload, merges) = match rule.period {
+        Some(period) => (
+            urn::SLIDING_WINDOWS,
+            SlidingWindowsPayload { size: span(rule.size), period: span(period) }.encode_to_vec(),
+            MergeStatus::NonMerging,
+        ),
+        None => (
+            urn::SESSION_WINDOWS,
+            SessionWindowsPayload { gap_size: span(rule.size) }.encode_to_vec(),
+            MergeStatus::NeedsMerge,
+        ),
+    };
+    WindowingStrategy {
+        window_fn: Some(FunctionSpec::new(kind, payload)),
+        merge_status: merges.into(),
+        window_coder_id: INTERVAL.to_owned(),
+        closing_behavior: ClosingBehavior::EmitIfNonempty.into(),
+        allowed_lateness: rule.lateness,
+        on_time_behavior: OnTimeBehavior::FireIfNonempty.into(),
+        ..global_windowing()
     }
 }
 

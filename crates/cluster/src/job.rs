@@ -1,8 +1,9 @@
 //! What a scheduler is asked to run. It knows nothing of rows.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use penstock_core::{Error, Result, Run};
+use penstock_core::{Error, Result, Run, WindowRule};
 
 pub struct Job {
     pub name: String,
@@ -24,6 +25,19 @@ pub struct JobStage {
     pub after: Vec<usize>,
 }
 
+/// Its workers call a [`StreamProcess`](crate::StreamProcess) that they start with `payload`.
+pub struct StreamJob {
+    pub name: String,
+    pub parallelism: usize,
+    /// Holds no secret.
+    pub payload: Vec<u8>,
+    pub windows: Option<WindowRule>,
+    pub checkpoints: PathBuf,
+    pub checkpoint_millis: u64,
+    /// The checkpoint of an earlier job.
+    pub restores: Option<PathBuf>,
+}
+
 pub enum JobEnd {
     Done,
     /// It failed in a way that another try may mend, as when a worker dies.
@@ -33,4 +47,9 @@ pub enum JobEnd {
 pub trait Scheduler: Send + Sync {
     /// Waits for the job's end. Once `run` is over it cancels the job, and fails.
     fn run(&self, job: &Job, run: &Arc<Run>) -> Result<JobEnd>;
+
+    /// Likewise, for a job that has no end of its own.
+    fn stream(&self, _: &StreamJob, _: &Arc<Run>) -> Result<JobEnd> {
+        Err(Error::unsupported("this runner cannot stream"))
+    }
 }

@@ -7,6 +7,7 @@
 
 mod assemble;
 mod cut;
+mod endless;
 mod exchange;
 mod job;
 mod local;
@@ -16,7 +17,8 @@ mod receipt;
 mod submit;
 mod task;
 
-pub use job::{Job, JobEnd, JobStage, Scheduler};
+pub use endless::StreamProcess;
+pub use job::{Job, JobEnd, JobStage, Scheduler, StreamJob};
 pub use local::LocalProcesses;
 pub use process::{TASK_COMMAND, TaskCounter, TaskResult, execute_task};
 pub use submit::{Cluster, ClusterOptions};

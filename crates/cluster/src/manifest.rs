@@ -7,7 +7,7 @@ use crate::cut::Cut;
 use crate::exchange::Exchange;
 
 const NAME: &str = "manifest";
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(Deserialize, Serialize)]
 pub struct Manifest {
@@ -41,11 +41,7 @@ impl Manifest {
 
     pub fn load(exchange: &Exchange) -> Result<Self> {
         let bytes = exchange.get(NAME)?.ok_or_else(|| {
-            Error::failed(format!(
-                "a worker cannot see the exchange folder {}",
-                exchange.location()
-            ))
-            .hint("give --exchange a folder or a bucket that the workers share")
+            unseen(exchange).hint("give --exchange a folder or a bucket that the workers share")
         })?;
         let manifest = serde_json::from_slice::<Self>(&bytes).ok();
         manifest.filter(|manifest| manifest.version == VERSION).ok_or_else(other_version)
@@ -58,6 +54,10 @@ impl Manifest {
         Err(Error::failed("a worker planned the pipeline differently from this machine")
             .hint("the workers must see the pipeline's data files under the same names"))
     }
+}
+
+pub fn unseen(exchange: &Exchange) -> Error {
+    Error::failed(format!("a worker cannot see the exchange folder {}", exchange.location()))
 }
 
 pub fn other_version() -> Error {

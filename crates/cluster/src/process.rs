@@ -3,11 +3,15 @@
 
 use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 
 use penstock_core::{Error, POLL_INTERVAL, Result};
 use serde::{Deserialize, Serialize};
 
+use tempfile::TempDir;
+
+use crate::ClusterOptions;
+use crate::exchange::Exchange;
 use crate::receipt::Receipt;
 
 /// The command of this program that calls [`serve_task`](crate::serve_task).
@@ -21,7 +25,58 @@ pub struct Payload {
     pub environment: Vec<(String, String)>,
 }
 
-/// The first line of the child's input. The input's end cancels the task.
+impl Payload {
+    pub fn encode(
+        exchange: &Exchange,
+        segment: usize,
+        options: &ClusterOptions,
+    ) -> Result<Vec<u8>> {
+        let (directory, environment) = (std::env::current_dir().ok(), options.environment.clone());
+        serde_json::to_vec(&Self { exchange: exchange.location(), segment, directory, environment })
+            .map_err(Error::internal)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_slice(bytes).map_err(|_| crate::manifest::other_version())
+    }
+
+    /// The folder must outlive the process.
+    pub fn spawn(&self) -> Result<(Child, TempDir)> {
+        // Where the submitter's folder is missing, a relative name must not find some other file.
+        let nowhere = tempfile::tempdir().map_err(lost)?;
+        let child = Command::new(std::env::current_exe().map_err(lost)?)
+            .arg(TASK_COMMAND)
+            .current_dir(
+                self.directory.as_deref().filter(|at| at.is_dir()).unwrap_or(nowhere.path()),
+            )
+            .envs(self.environment.clone())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        Ok((child.map_err(lost)?, nowhere))
+    }
+}
+
+pub fn lost(cause: std::io::Error) -> Error {
+    Error::io("run", "a task's process", cause)
+}
+
+pub fn ended(status: ExitStatus, complaint: &[u8]) -> Error {
+    let complaint = String::from_utf8_lossy(complaint);
+    let complaint = complaint.trim().trim_start_matches("error: ");
+    Error::failed(format!("a task ended with {status}. {complaint}"))
+}
+
+/// The first line of the child's input.
+#[derive(Deserialize, Serialize)]
+pub enum Opening {
+    Task(Order),
+    /// With its exchange. Calls follow, one on each line.
+    Stream(String),
+}
+
+/// The end of the child's input cancels the task.
 #[derive(Deserialize, Serialize)]
 pub struct Order {
     pub exchange: String,
@@ -48,30 +103,16 @@ pub fn execute_task(
     inputs: &[&[u8]],
     is_cancelled: &dyn Fn() -> bool,
 ) -> Result<TaskResult> {
-    let Payload { exchange, segment, directory, environment } =
-        serde_json::from_slice(payload).map_err(|_| crate::manifest::other_version())?;
+    let payload = Payload::decode(payload)?;
     let receipts = inputs.iter().map(|input| Receipt::decode(input)).collect::<Result<_>>()?;
-    let order = Order { exchange, segment, task, receipts };
-    let order = serde_json::to_string(&order).map_err(Error::internal)? + "\n";
-
-    let lost = |cause| Error::io("run", "a task's process", cause);
-    // Where the submitter's folder is missing, a relative name must not find some other file.
-    let nowhere = tempfile::tempdir().map_err(lost)?;
-    let mut child = Command::new(std::env::current_exe().map_err(lost)?)
-        .arg(TASK_COMMAND)
-        .current_dir(directory.as_deref().filter(|at| at.is_dir()).unwrap_or(nowhere.path()))
-        .envs(environment)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(lost)?;
+    let order =
+        Order { exchange: payload.exchange.clone(), segment: payload.segment, task, receipts };
+    let order = serde_json::to_string(&Opening::Task(order)).map_err(Error::internal)? + "\n";
+    let (mut child, _folder) = payload.spawn()?;
     let exchanged = converse(&mut child, order.as_bytes(), is_cancelled);
     let (status, (output, complaint)) = (child.wait().map_err(lost)?, exchanged.map_err(lost)?);
     if !status.success() {
-        let complaint = String::from_utf8_lossy(&complaint);
-        let complaint = complaint.trim().trim_start_matches("error: ");
-        return Err(Error::failed(format!("a task ended with {status}. {complaint}")));
+        return Err(ended(status, &complaint));
     }
     Ok(TaskResult { counters: Receipt::decode(&output)?.task_counters(), output })
 }

@@ -38,6 +38,16 @@ pub enum Said {
     Problem(Error),
 }
 
+impl Said {
+    pub fn repeat(&self, run: &penstock_core::Run) {
+        match self {
+            // The worker does not know the passwords that earlier actions have used.
+            Self::Line(level, line) => run.log_line(*level, &penstock_core::redact(line)),
+            Self::Problem(problem) => run.report(problem),
+        }
+    }
+}
+
 impl Receipt {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         serde_json::from_slice(bytes).map_err(|_| crate::manifest::other_version())

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use penstock_core::{
     Dataflow, Definition, Error, LogLevel, Result, Run, RunState, Runner, ShardSize, blocking,
-    redact,
 };
 use penstock_engine::run_stages;
 
@@ -15,12 +14,12 @@ use crate::cut::{Cut, Work};
 use crate::exchange::Exchange;
 use crate::manifest::Manifest;
 use crate::process::Payload;
-use crate::receipt::{Receipt, Receipts, Said};
+use crate::receipt::{Receipt, Receipts};
 use crate::task::STARTED;
 use crate::{Job, JobEnd, JobStage, Scheduler};
 
 /// Tasks that have finished are not run again.
-const MOST_SUBMISSIONS: usize = 3;
+pub(crate) const MOST_SUBMISSIONS: usize = 3;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 const MOST_TASKS: usize = 4096;
 
@@ -80,6 +79,43 @@ impl Cluster {
             run.report(&Error::warning(&error.message));
         }
         outcome
+    }
+
+    /// Waits for `job`, and calls `look` every now and then.
+    pub(crate) fn supervise(
+        &self,
+        exchange: &Exchange,
+        run: &Run,
+        job: impl FnOnce() -> Result<JobEnd> + Send,
+        mut look: impl FnMut(),
+    ) -> Result<JobEnd> {
+        let ((sender, receiver), since) = (channel(), Instant::now());
+        blocking(|| {
+            std::thread::scope(|scope| {
+                scope.spawn(move || sender.send(job()));
+                loop {
+                    match receiver.recv_timeout(PROGRESS_INTERVAL) {
+                        Err(RecvTimeoutError::Timeout) => {
+                            look();
+                            self.give_up_if_idle(exchange, run, since);
+                        }
+                        end => break end.map_err(Error::internal)?,
+                    }
+                }
+            })
+        })
+    }
+
+    /// The runners wait without limit for a slot, and for a worker that cannot start.
+    fn give_up_if_idle(&self, exchange: &Exchange, run: &Run, since: Instant) {
+        let limit = self.options.start_timeout;
+        if since.elapsed() > limit && matches!(exchange.get(STARTED), Ok(None)) {
+            let error =
+                Error::failed(format!("no worker started a task within {} s", limit.as_secs()));
+            run.fail(
+                error.hint("check --worker and the cluster's free slots, or raise --start-timeout"),
+            );
+        }
     }
 }
 
@@ -144,17 +180,11 @@ impl Submission<'_> {
     fn job(&self, wave: &[usize]) -> Result<Job> {
         let options = &self.cluster.options;
         let stage = |&segment: &usize| {
-            let payload = Payload {
-                exchange: self.exchange.location(),
-                segment,
-                directory: std::env::current_dir().ok(),
-                environment: options.environment.clone(),
-            };
             let own = &self.cut.segments[segment];
             let after = own.after.iter().filter_map(|other| wave.iter().position(|at| at == other));
             Ok(JobStage {
                 name: self.name_of(segment),
-                payload: serde_json::to_vec(&payload).map_err(Error::internal)?,
+                payload: Payload::encode(self.exchange, segment, options)?,
                 tasks: own.tasks(),
                 after: after.collect(),
             })
@@ -176,35 +206,15 @@ impl Submission<'_> {
     /// Runs the job, and meanwhile takes in each receipt that appears.
     fn follow(&mut self, job: &Job, wave: &[usize]) -> Result<JobEnd> {
         let (cluster, run) = (self.cluster, self.run);
-        let ((sender, receiver), since) = (channel(), Instant::now());
-        let end = blocking(|| {
-            std::thread::scope(|scope| {
-                scope.spawn(move || sender.send(cluster.scheduler.run(job, run)));
-                loop {
-                    match receiver.recv_timeout(PROGRESS_INTERVAL) {
-                        // This only shows progress, and the last look reports any error.
-                        Err(RecvTimeoutError::Timeout) => {
-                            self.collect(wave).ok();
-                            self.give_up_if_idle(since);
-                        }
-                        end => break end.map_err(Error::internal)?,
-                    }
-                }
-            })
-        })?;
+        let exchange = self.exchange;
+        // This only shows progress, and the last look reports any error.
+        let end = cluster.supervise(
+            exchange,
+            run,
+            || cluster.scheduler.run(job, run),
+            || drop(self.collect(wave)),
+        )?;
         self.collect(wave).map(|()| end)
-    }
-
-    /// The runners wait without limit for a slot, and for a worker that cannot start.
-    fn give_up_if_idle(&self, since: Instant) {
-        let limit = self.cluster.options.start_timeout;
-        if since.elapsed() > limit && matches!(self.exchange.get(STARTED), Ok(None)) {
-            let error =
-                Error::failed(format!("no worker started a task within {} s", limit.as_secs()));
-            self.run.fail(
-                error.hint("check --worker and the cluster's free slots, or raise --start-timeout"),
-            );
-        }
     }
 
     fn collect(&mut self, wave: &[usize]) -> Result<()> {
@@ -242,13 +252,7 @@ impl Submission<'_> {
     /// Passes on what the tasks said and added to the outcome, in the order of the rows.
     fn replay(&self, segment: usize) -> Result<()> {
         for receipt in self.receipts.of(segment) {
-            for said in &receipt.said {
-                match said {
-                    // The worker does not know the passwords that earlier actions have used.
-                    Said::Line(level, line) => self.run.log_line(*level, &redact(line)),
-                    Said::Problem(problem) => self.run.report(problem),
-                }
-            }
+            receipt.said.iter().for_each(|said| said.repeat(self.run));
             if let Some((definition, additions)) =
                 self.definition.as_ref().zip(receipt.additions.as_ref())
             {

@@ -12,9 +12,10 @@ use penstock_core::{
 use penstock_engine::run_stages;
 
 use crate::assemble::{Assignment, Parts};
+use crate::endless;
 use crate::exchange::Exchange;
 use crate::manifest::Manifest;
-use crate::process::Order;
+use crate::process::{Opening, Order};
 use crate::receipt::{OwnerCounters, Receipt, Receipts, Said};
 
 /// How much of a task's log reaches the submitter.
@@ -30,14 +31,24 @@ pub struct Machine {
     pub memory: usize,
 }
 
-/// Takes an order on standard input and answers with a receipt. `plan` thaws a definition.
-pub fn serve_task(machine: &Machine, plan: &dyn Fn(&str) -> Result<Dataflow>) -> Result<()> {
+/// Takes an order on standard input and answers with a receipt, or serves a stream's calls. `plan`
+/// and `open` thaw a definition.
+pub fn serve_task(
+    machine: &Machine,
+    plan: &dyn Fn(&str) -> Result<Dataflow>,
+    open: &endless::Open,
+) -> Result<()> {
     let mut line = String::new();
     std::io::stdin()
         .lock()
         .read_line(&mut line)
         .map_err(|cause| Error::io("read", "stdin", cause))?;
-    let order: Order = serde_json::from_str(&line).map_err(Error::invalid)?;
+    let order = match serde_json::from_str(&line).map_err(Error::invalid)? {
+        Opening::Task(order) => order,
+        Opening::Stream(exchange) => {
+            return endless::serve(&Exchange::open(&exchange)?, machine, open);
+        }
+    };
     let exchange = Exchange::open(&order.exchange)?;
     let receipt = match Receipt::find(&exchange, order.segment, order.task)? {
         Some(earlier) => earlier,
@@ -79,17 +90,22 @@ fn attempt(
     if run.resources().interrupted.load(Ordering::Relaxed) {
         return Err(Error::cancelled());
     }
-    Ok(Receipt { error: outcome.err(), said: std::mem::take(&mut log.0.lock().0), ..receipt })
+    Ok(Receipt { error: outcome.err(), said: log.take(), ..receipt })
 }
 
 /// A task ends with its worker, or when the submitter has removed the exchange: cancelling a job
 /// does not reach the tasks on every runner.
 fn watch_for_the_end(exchange: Exchange, interrupted: &Arc<AtomicBool>) {
-    let (by_worker, by_submitter) = (interrupted.clone(), interrupted.clone());
+    let by_worker = interrupted.clone();
     std::thread::spawn(move || {
         std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
         by_worker.store(true, Ordering::Relaxed);
     });
+    watch_exchange(exchange, interrupted);
+}
+
+pub(crate) fn watch_exchange(exchange: Exchange, interrupted: &Arc<AtomicBool>) {
+    let by_submitter = interrupted.clone();
     std::thread::spawn(move || {
         while !matches!(exchange.get(STARTED), Ok(None)) {
             std::thread::sleep(WATCH_INTERVAL);
@@ -159,7 +175,13 @@ fn counters_of(node: NodeId, owner: &Owner, read_again: u64) -> Option<OwnerCoun
 
 /// What the task has said, and how many bytes that is.
 #[derive(Default)]
-struct Log(Mutex<(Vec<Said>, usize)>);
+pub(crate) struct Log(Mutex<(Vec<Said>, usize)>);
+
+impl Log {
+    pub fn take(&self) -> Vec<Said> {
+        std::mem::take(&mut *self.0.lock()).0
+    }
+}
 
 impl Reporter for Log {
     fn line(&self, level: LogLevel, line: &str) {

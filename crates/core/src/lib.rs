@@ -8,6 +8,7 @@ mod crash;
 mod dataflow;
 mod diagnostic;
 mod doubts;
+mod endless;
 mod failure;
 mod ipc;
 mod log;
@@ -33,6 +34,9 @@ pub use dataflow::{
 pub use datafusion_execution::memory_pool::MemoryReservation;
 pub use diagnostic::{Caller, Code, Diagnostic, Error, Position, Result, closest, quoted};
 pub use doubts::DoubtSummary;
+pub use endless::{
+    EndlessJob, FiredPane, Reading, StreamRunner, StreamWorker, WindowPiece, WindowRule,
+};
 pub use failure::{Failure, Failures};
 pub use log::{LogLevel, Reporter};
 pub use origin::Locator;

@@ -18,7 +18,9 @@ use crate::snapshot::{is_table, require_local, wait};
 use crate::vacuum::require_no_other_files;
 use crate::{DataFile, Definition, Snapshot, Writer, log, schema};
 
-const USUAL_CHECKPOINT_INTERVAL: u64 = 20;
+const LEAST_CHECKPOINT_INTERVAL: u64 = 20;
+/// A checkpoint takes longer as the log grows, so they come further apart, up to this.
+const MOST_CHECKPOINT_INTERVAL: u64 = 2560;
 
 #[derive(Clone, Debug, Default)]
 pub enum Remove {
@@ -140,7 +142,13 @@ impl Commit {
         }
         let takes_all =
             matches!(self.remove, Remove::All) || self.new_definition(Some(base)).is_some();
-        if takes_all && base.files() != newest.files() {
+        if takes_all
+            && !base
+                .files()
+                .iter()
+                .map(|own| &own.path)
+                .eq(newest.files().iter().map(|own| &own.path))
+        {
             return Ok(Some(("DELTA_CONCURRENT_APPEND", "added rows to")));
         }
         for (application, _) in &self.transactions {
@@ -224,14 +232,12 @@ fn metadata(definition: &Definition, base: Option<&Snapshot>, now: i64) -> Value
 fn checkpoint(base: &Snapshot, version: u64) -> Result<()> {
     let interval = base.definition().properties.get("delta.checkpointInterval");
     let interval = interval.and_then(|text| text.parse().ok());
-    if !version.is_multiple_of(interval.unwrap_or(USUAL_CHECKPOINT_INTERVAL)) {
+    let usual = LEAST_CHECKPOINT_INTERVAL * (version / 500).next_power_of_two();
+    if !version.is_multiple_of(interval.unwrap_or(usual.min(MOST_CHECKPOINT_INTERVAL))) {
         return Ok(());
     }
-    let (location, mut table) = (base.location(), base.0.table.clone());
-    wait(location, async {
-        table.load_version(version).await?;
-        create_checkpoint(&table, None).await
-    })?;
+    let (location, table) = (base.location(), base.table_at(version)?);
+    wait(location, create_checkpoint(&table, None))?;
     let written = log::folder(location).join(format!("{version:020}.checkpoint.parquet"));
     let synced = std::fs::File::open(&written).and_then(|file| file.sync_all());
     synced.map_err(|cause| Error::io("write", &written, cause))?;

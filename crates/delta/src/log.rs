@@ -36,6 +36,7 @@ pub struct Action {
     pub cdc: Option<FileAction>,
     pub txn: Option<Value>,
     pub meta_data: Option<Value>,
+    pub protocol: Option<Value>,
     pub commit_info: Option<Value>,
 }
 

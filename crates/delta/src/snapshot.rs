@@ -1,6 +1,6 @@
 //! A table at one version.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use chrono::DateTime;
 use deltalake_core::table::state::DeltaTableState;
 use deltalake_core::{DeltaResult, DeltaTable, DeltaTableBuilder};
 use object_store::local::LocalFileSystem;
+use parking_lot::Mutex;
 use penstock_core::{Code, Error, Result, blocking, is_url};
 use serde_json::Value;
 use url::Url;
@@ -23,13 +24,20 @@ use crate::{DataFile, Definition, TableFiles, log, schema};
 #[derive(Clone)]
 pub struct Snapshot(pub(crate) Arc<Loaded>);
 
+/// A snapshot follows this many new entries by itself, and is loaded afresh if there are more.
+const MOST_FOLLOWED: u64 = 64;
+
+#[derive(Clone)]
 pub(crate) struct Loaded {
     location: PathBuf,
     version: u64,
     stamp: Option<(SystemTime, u64)>,
     definition: Definition,
     files: Vec<DataFile>,
-    pub table: DeltaTable,
+    /// At this version or an earlier one with the same definition.
+    table: DeltaTable,
+    /// What is known of the applications' versions.
+    transactions: Arc<Mutex<HashMap<String, Option<i64>>>>,
     pub protocol: Protocol,
     /// The `metaData` action.
     pub metadata: Value,
@@ -81,10 +89,53 @@ impl Snapshot {
     pub fn refreshed(&self) -> Result<Option<Self>> {
         let stamp = |version| log::stamp(self.location(), version);
         let is_there = self.0.stamp.is_some() && stamp(self.version()) == self.0.stamp;
-        match is_there && stamp(self.version() + 1).is_none() {
-            true => Ok(Some(self.clone())),
-            false => Self::open(self.location()),
+        if is_there && stamp(self.version() + 1).is_none() {
+            return Ok(Some(self.clone()));
         }
+        let is_near = is_there && stamp(self.version() + MOST_FOLLOWED).is_none();
+        match is_near.then(|| self.followed()).transpose()?.flatten() {
+            Some(followed) => Ok(Some(followed)),
+            None => Self::open(self.location()),
+        }
+    }
+
+    /// Applies the newer entries, which takes no longer as the log grows. `None` if one does more
+    /// than add and remove files.
+    fn followed(&self) -> Result<Option<Self>> {
+        let (mut next, mut transactions) =
+            (Loaded::clone(&self.0), self.0.transactions.lock().clone());
+        while let Some(actions) = log::read_entry(self.location(), next.version + 1)? {
+            let (mut added, mut replaced) = (Vec::new(), HashSet::new());
+            for action in actions {
+                let has_vector =
+                    action.add.as_ref().is_some_and(|own| own.deletion_vector.is_some());
+                if has_vector || action.meta_data.is_some() || action.protocol.is_some() {
+                    return Ok(None);
+                }
+                replaced.extend(
+                    action.add.iter().chain(&action.remove).map(|own| own.file.path.clone()),
+                );
+                added.extend(action.add.map(|own| own.file));
+                transactions.extend(action.txn.and_then(|own| {
+                    Some((own["appId"].as_str()?.to_owned(), own["version"].as_i64()))
+                }));
+            }
+            next.files.retain(|file| !replaced.contains(&file.path));
+            next.files.extend(added);
+            next.version += 1;
+        }
+        sort_by_age(&mut next.files);
+        next.stamp = log::stamp(self.location(), next.version);
+        Ok(Some(Self(Arc::new(Loaded { transactions: Arc::new(transactions.into()), ..next }))))
+    }
+
+    /// The `deltalake` crate's view of this version or a later one.
+    pub(crate) fn table_at(&self, version: u64) -> Result<DeltaTable> {
+        let mut table = self.0.table.clone();
+        if table.version() != Some(version) {
+            wait(self.location(), table.load_version(version))?;
+        }
+        Ok(table)
     }
 
     /// This version or an earlier one.
@@ -151,6 +202,7 @@ impl Snapshot {
             definition,
             files,
             table,
+            transactions: Arc::default(),
             protocol,
             metadata,
             unkept,
@@ -214,10 +266,15 @@ impl Snapshot {
 
     /// The version that a [`crate::Commit`] last recorded for `application`.
     pub fn transaction(&self, application: &str) -> Result<Option<i64>> {
-        let table = &self.0.table;
-        wait(self.location(), async {
+        if let Some(known) = self.0.transactions.lock().get(application) {
+            return Ok(*known);
+        }
+        let table = self.table_at(self.version())?;
+        let found = wait(self.location(), async {
             table.snapshot()?.transaction_version(&*table.log_store(), application).await
-        })
+        })?;
+        self.0.transactions.lock().insert(application.to_owned(), found);
+        Ok(found)
     }
 
     /// Fails if another writer has given the table a rule that penstock would not keep.
@@ -233,6 +290,10 @@ fn parts(state: &DeltaTableState) -> serde_json::Result<(Value, Value, Protocol)
     let metadata = serde_json::to_value(state.metadata())?;
     let layout = serde_json::from_str(metadata["schemaString"].as_str().unwrap_or_default())?;
     Ok((metadata, layout, serde_json::from_value(serde_json::to_value(state.protocol())?)?))
+}
+
+fn sort_by_age(files: &mut [DataFile]) {
+    files.sort_by(|a, b| (a.modification_time, &a.path).cmp(&(b.modification_time, &b.path)));
 }
 
 fn live_files(location: &Path, state: &DeltaTableState) -> Result<Vec<DataFile>> {
@@ -260,6 +321,6 @@ fn live_files(location: &Path, state: &DeltaTableState) -> Result<Vec<DataFile>>
             stats: view.stats(),
         });
     }
-    files.sort_by(|a, b| (a.modification_time, &a.path).cmp(&(b.modification_time, &b.path)));
+    sort_by_age(&mut files);
     Ok(files)
 }

@@ -20,7 +20,8 @@ const LONGEST_RETENTION: TimeDelta = TimeDelta::days(365_000);
 impl Snapshot {
     /// How long a file must be kept after it has left the table.
     pub fn retention(&self) -> Result<Duration> {
-        let state = self.0.table.snapshot().map_err(Error::internal)?;
+        let table = self.table_at(self.version())?;
+        let state = table.snapshot().map_err(Error::internal)?;
         Ok(state.table_config().deleted_file_retention_duration())
     }
 
@@ -28,9 +29,13 @@ impl Snapshot {
     pub fn expired_files(&self, retention: Duration) -> Result<Vec<PathBuf>> {
         self.check_writable()?;
         let retention = TimeDelta::from_std(retention).unwrap_or(LONGEST_RETENTION);
-        let search = (self.0.table.clone().vacuum().with_mode(VacuumMode::Full).with_dry_run(true))
-            .with_retention_period(retention.min(LONGEST_RETENTION))
-            .with_enforce_retention_duration(false);
+        let search = (self
+            .table_at(self.version())?
+            .vacuum()
+            .with_mode(VacuumMode::Full)
+            .with_dry_run(true))
+        .with_retention_period(retention.min(LONGEST_RETENTION))
+        .with_enforce_retention_duration(false);
         let mut names = wait(self.location(), search)?.1.files_deleted;
         names.sort();
         names.dedup();

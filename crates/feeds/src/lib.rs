@@ -3,12 +3,15 @@
 pub mod kafka;
 pub mod mqtt;
 pub mod postgres;
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use penstock_core::{Code, Error, Result};
+
+pub use waiting::{Backoff, await_news, try_again};
 
 const UNAVAILABLE: &str = "SERVER_UNAVAILABLE";
 /// How long a server may be silent before it counts as away.
@@ -81,15 +84,4 @@ pub fn unavailable_if_lost(error: Error) -> Error {
 
 pub fn is_unavailable(error: &Error) -> bool {
     error.code == Code::Io && error.message.contains(UNAVAILABLE)
-}
-
-/// The pauses between attempts, which double up to half a minute.
-#[derive(Default)]
-pub struct Backoff(u32);
-
-impl Backoff {
-    pub fn pause(&mut self) -> Duration {
-        self.0 = (self.0 + 1).min(8);
-        Duration::from_millis(125 << self.0).min(Duration::from_secs(30))
-    }
 }

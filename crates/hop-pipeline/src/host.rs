@@ -6,11 +6,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use penstock_core::{Caller, Result, Run, Runner};
-use penstock_hop_model::{Project, Variables, WorkflowFile};
+use penstock_core::{Caller, Result, Run, Runner, StreamRunner};
+use penstock_hop_model::{PipelineFile, Project, Variables, WorkflowFile};
 use serde::{Deserialize, Serialize};
 
-use crate::{Execution, Inspection, Outcome, Pipeline, PlanContext, Registry, Scope, Step};
+use crate::{
+    Execution, Finished, Inspection, Outcome, Pipeline, PlanContext, Registry, Scope, Step,
+};
 
 /// Runs workflows for the transforms that call one.
 pub trait Workflows: Send + Sync {
@@ -27,9 +29,28 @@ pub trait Workflows: Send + Sync {
     fn inspect(&self, host: &Arc<Host>, file: &Arc<WorkflowFile>, launch: Launch) -> Inspection;
 }
 
+/// Runs the pipelines that have a source without end, or a window.
+pub trait Streams: Send + Sync {
+    fn is_one(&self, file: &PipelineFile) -> bool;
+
+    /// Until its sources end, or the run does.
+    fn follow(
+        &self,
+        host: &Arc<Host>,
+        pipeline: &Pipeline,
+        launch: Launch,
+        run: &Arc<Run>,
+    ) -> Result<Finished>;
+}
+
 /// Says where a pipeline runs.
 pub trait Runners: Send + Sync {
     fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>>;
+
+    /// For a pipeline whose sources never end. `None` keeps it in this process.
+    fn stream_runner_for(&self, _: &Execution) -> Result<Option<Arc<dyn StreamRunner>>> {
+        Ok(None)
+    }
 }
 
 pub struct Host {
@@ -37,6 +58,7 @@ pub struct Host {
     pub registry: Registry,
     pub runners: Arc<dyn Runners>,
     pub workflows: Arc<dyn Workflows>,
+    pub streams: Arc<dyn Streams>,
     pipelines: Mutex<HashMap<PathBuf, Arc<Pipeline>>>,
 }
 
@@ -46,8 +68,16 @@ impl Host {
         registry: Registry,
         runners: Arc<dyn Runners>,
         workflows: Arc<dyn Workflows>,
+        streams: Arc<dyn Streams>,
     ) -> Arc<Self> {
-        Arc::new(Self { project, registry, runners, workflows, pipelines: Mutex::default() })
+        Arc::new(Self {
+            project,
+            registry,
+            runners,
+            workflows,
+            streams,
+            pipelines: Mutex::default(),
+        })
     }
 
     /// Parses a file only once, for as long as it does not change.

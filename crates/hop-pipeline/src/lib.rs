@@ -23,7 +23,7 @@ mod usage;
 pub use column::{Column, Stream};
 pub use context::{Lane, PlanContext};
 pub use execution::Execution;
-pub use host::{Host, Launch, Override, Purpose, Runners, Start, StreamStep, Workflows};
+pub use host::{Host, Launch, Override, Purpose, Runners, Start, StreamStep, Streams, Workflows};
 pub use outcome::{Outcome, ResultFile, ResultFileKind, Rows};
 pub use pipeline::Pipeline;
 pub use planner::{ALLOW_UNSUPPORTED, Finished, Frozen, Plan};

@@ -2,6 +2,7 @@ import java.io.File;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -20,10 +21,13 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient.JobFinalizationBehavior;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /**
  * Runs jobs on a Flink cluster. Beam's own invoker starts a local cluster for every job, which takes
@@ -47,7 +51,10 @@ public final class FlinkInvoker extends Invoker {
           "classloader.check-leaked-classloader", "false");
 
   private final Semaphore freeSlots = new Semaphore(LOCAL_SLOTS, true);
-  private final Configuration settings;
+  /** The checkpoint that this thread's job starts from, which Beam passes only to a named master. */
+  private final ThreadLocal<String> restored = new ThreadLocal<>();
+
+private final Configuration settings;
   /** Null if there is a master. */
   private final MiniCluster local;
 
@@ -55,6 +62,7 @@ public final class FlinkInvoker extends Invoker {
     settings = master.isEmpty() ? Configuration.fromMap(LOCAL_SETTINGS) : settingsFor(master);
     local = master.isEmpty() ? startCluster() : null;
     new Environment().becomeTheDefault();
+    new StreamEnvironment().becomeTheDefault();
   }
 
   private MiniCluster startCluster() throws Exception {
@@ -91,7 +99,8 @@ public final class FlinkInvoker extends Invoker {
       throws Exception {
     FlinkPipelineOptions options = given.as(FlinkPipelineOptions.class);
     FlinkPipelineRunner runner = new FlinkPipelineRunner(options, null, List.of());
-    if (local == null) {
+    restored.set(options.getSavepointPath());
+if (local == null) {
       return runner.run(pipeline, job);
     }
     // Two jobs that each held some of their slots would wait for each other.
@@ -105,7 +114,50 @@ public final class FlinkInvoker extends Invoker {
     }
   }
 
-  /** What Beam gets when a job names no master of its own. */
+  /** Waits for the job's end. If interrupted, it cancels the job. */
+  private static JobExecutionResult await(Callable<JobClient> submit) throws Exception {
+    // An interruption during the submission would leave a job whose id nobody knows.
+    FutureTask<JobClient> submission = new FutureTask<>(submit);
+    new Thread(submission).start();
+    JobClient job = Uninterruptibles.getUninterruptibly(submission);
+    try {
+      return job.getJobExecutionResult().get();
+    } catch (InterruptedException cancelled) {
+      job.cancel().get(SECONDS_TO_CANCEL, TimeUnit.SECONDS);
+      throw cancelled;
+    }
+  }
+
+  private JobClient submitLocally(org.apache.flink.api.dag.Pipeline plan, int parallelism)
+      throws Exception {
+    ClassLoader classes = getClass().getClassLoader();
+    JobGraph graph = FlinkPipelineTranslationUtil.getJobGraph(classes, plan, settings, parallelism);
+    local.submitJob(graph).get();
+    return new MiniClusterJobClient(
+        graph.getJobID(), local, classes, JobFinalizationBehavior.NOTHING);
+  }
+
+  /** What Beam gets for a stream that names no master of its own. */
+  private final class StreamEnvironment extends StreamExecutionEnvironment {
+    StreamEnvironment() {
+      super(new Configuration(settings));
+    }
+
+    @Override
+    public JobExecutionResult execute(StreamGraph graph) throws Exception {
+      if (restored.get() != null) {
+        graph.setSavepointRestoreSettings(SavepointRestoreSettings.forPath(restored.get()));
+      }
+      return await(
+          () -> local == null ? executeAsync(graph) : submitLocally(graph, getParallelism()));
+    }
+
+    void becomeTheDefault() {
+      initializeContextEnvironment(ignored -> new StreamEnvironment());
+    }
+  }
+
+  /** The same for a job that ends. */
   private final class Environment extends ExecutionEnvironment {
     Environment() {
       super(new Configuration(settings));
@@ -113,29 +165,11 @@ public final class FlinkInvoker extends Invoker {
 
     @Override
     public JobExecutionResult execute(String name) throws Exception {
-      // An interruption during the submission would leave a job whose id nobody knows.
-      FutureTask<JobClient> submission = new FutureTask<>(() -> submit(name));
-      new Thread(submission).start();
-      JobClient job = Uninterruptibles.getUninterruptibly(submission);
-      try {
-        return job.getJobExecutionResult().get();
-      } catch (InterruptedException cancelled) {
-        job.cancel().get(SECONDS_TO_CANCEL, TimeUnit.SECONDS);
-        throw cancelled;
-      }
-    }
-
-    private JobClient submit(String name) throws Exception {
-      if (local == null) {
-        return executeAsync(name);
-      }
-      ClassLoader classes = getClass().getClassLoader();
-      JobGraph graph =
-          FlinkPipelineTranslationUtil.getJobGraph(
-              classes, createProgramPlan(name), getConfiguration(), getParallelism());
-      local.submitJob(graph).get();
-      return new MiniClusterJobClient(
-          graph.getJobID(), local, classes, JobFinalizationBehavior.NOTHING);
+      return await(
+          () ->
+              local == null
+                  ? executeAsync(name)
+                  : submitLocally(createProgramPlan(name), getParallelism()));
     }
 
     void becomeTheDefault() {

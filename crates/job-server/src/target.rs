@@ -68,6 +68,10 @@ impl Target {
         Ok(Self { engine, master })
     }
 
+    pub fn engine(&self) -> Engine {
+        self.engine
+    }
+
     /// The N of Spark's `local[N]`.
     pub fn local_slots(&self) -> Option<NonZeroUsize> {
         match self.master {

@@ -52,20 +52,16 @@ impl HopOptions {
     fn pipeline(&self, host: &Arc<Host>, path: &Path) -> Result<(HopRun, Vec<Call>)> {
         let pipeline = host.pipeline(path)?;
         let launch = self.launch(host, &pipeline.file.parameters);
-        if Stream::is_one(&pipeline) {
-            let stream = Stream::open(
-                host,
-                &pipeline,
-                launch,
-                host.project.home().join(".penstock/streams"),
-            )?;
-            let (name, owners, label) =
-                (pipeline.file.name.clone(), stream.owners(), pipeline.file.name.clone());
-            let start = Box::new(move |run: &Arc<Run>| follow(stream, &label, run));
-            return Ok((HopRun { name, refusals: Vec::new(), owners, start }, Vec::new()));
-        }
         let logs =
             LogPipelines::new(host, ScopeKind::Pipeline, path, launch.variables.clone(), true)?;
+        if host.streams.is_one(&pipeline.file) {
+            let stream = Stream::open(host, &pipeline, launch, None)?;
+            let (name, owners, calls) =
+                (pipeline.file.name.clone(), stream.owners(), stream.calls());
+            let start =
+                Box::new(move |run: &Arc<Run>| logs.around(run, |run| stream.follow(run))?);
+            return Ok((HopRun { name, refusals: Vec::new(), owners, start }, calls));
+        }
         let plan = Plan::new(host, &pipeline, launch)?;
         let (refusals, calls) = (plan.refusals().cloned().collect(), plan.calls.clone());
         let (name, owners) = (pipeline.file.name.clone(), plan.dataflow.owners());
@@ -92,31 +88,4 @@ impl HopOptions {
         let (refusals, owners) = (inspection.problems, Vec::new());
         Ok((HopRun { name, refusals, owners, start: Box::new(start) }, inspection.calls))
     }
-}
-
-/// Runs a stream until its sources end, or the run does.
-fn follow(mut stream: Stream, name: &str, run: &Arc<Run>) -> Result<()> {
-    use crate::commands::sql_project::{await_news, try_again};
-    let (stop, mut backoff) =
-        (Arc::clone(&run.resources().interrupted), penstock_feeds::Backoff::default());
-    while !stream.has_ended() {
-        match stream.run_batch(run).and_then(|report| stream.settle().map(|()| report)) {
-            Ok(report) if report.late_rows > 0 => run.log(
-                penstock_core::LogLevel::Basic,
-                name,
-                &format!("{} rows came behind the watermark: dropped", report.late_rows),
-            ),
-            Ok(_) => backoff = penstock_feeds::Backoff::default(),
-            Err(error) if penstock_feeds::is_unavailable(&error) => {
-                run.report(&error);
-                try_again(run, name, &stop, &mut backoff);
-                run.check()?;
-                continue;
-            }
-            Err(error) => return Err(error),
-        }
-        await_news(&stop, true, || stream.has_ended() || stream.has_news());
-        run.check()?;
-    }
-    Ok(())
 }

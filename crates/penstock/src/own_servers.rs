@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use penstock_beam::{JobServer, WorkerEnvironment};
 use penstock_cluster::{Cluster, ClusterOptions};
-use penstock_core::{Dataflow, LogLevel, Result, Run, Runner, blocking};
+use penstock_core::{Dataflow, EndlessJob, LogLevel, Result, Run, Runner, StreamRunner, blocking};
 use penstock_job_server::{Address, RunningServer, Target};
 
 #[derive(Default)]
@@ -35,14 +35,24 @@ pub struct OnOwnServer {
     pub options: ClusterOptions,
 }
 
+impl OnOwnServer {
+    fn cluster(&self, run: &Run) -> Result<Cluster> {
+        let endpoint = blocking(|| self.servers.endpoint(&self.target, run))?;
+        let server = JobServer { endpoint, environment: self.worker.clone(), options: Vec::new() };
+        Ok(Cluster { scheduler: Arc::new(server), options: self.options.clone() })
+    }
+}
+
+impl StreamRunner for OnOwnServer {
+    fn follow(&self, stream: &EndlessJob, run: &Arc<Run>) -> Result<()> {
+        self.cluster(run)?.follow(stream, run)
+    }
+}
+
 impl Runner for OnOwnServer {
     fn run(&self, dataflow: Dataflow, run: &Arc<Run>) -> Result<()> {
-        match blocking(|| self.servers.endpoint(&self.target, run)) {
-            Ok(endpoint) => {
-                let environment = self.worker.clone();
-                let scheduler = Arc::new(JobServer { endpoint, environment, options: Vec::new() });
-                Cluster { scheduler, options: self.options.clone() }.run(dataflow, run)
-            }
+        match self.cluster(run) {
+            Ok(cluster) => cluster.run(dataflow, run),
             Err(error) => {
                 run.fail(error);
                 run.conclude()

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use penstock_beam::{JobServer, WorkerEnvironment, parse_address};
 use penstock_cluster::{Cluster, ClusterOptions, LocalProcesses, Scheduler};
-use penstock_core::{Error, Result, Runner, quoted};
+use penstock_core::{Error, Result, Runner, StreamRunner, quoted};
 use penstock_engine::Embedded;
 use penstock_hop_pipeline::{Execution, Runners, ScopeKind};
 use penstock_job_server::{Engine, Target};
@@ -66,9 +66,24 @@ enum RunnerKind {
 
 enum Place {
     Embedded,
-    Scheduled(Arc<dyn Scheduler>),
+    Tasks,
+    Server(JobServer),
     /// With the parallelism that the run configuration asks for.
     OwnServer(Target, Option<NonZeroUsize>),
+}
+
+impl Place {
+    fn check_streams(&self) -> Result<()> {
+        let runner = match self {
+            Self::OwnServer(target, _) if target.engine() == Engine::Spark => {
+                "Spark's portable runner"
+            }
+            Self::Tasks => "--runner tasks",
+            _ => return Ok(()),
+        };
+        Err(Error::unsupported(format!("{runner} cannot stream"))
+            .hint("run it with --runner flink or --runner embedded"))
+    }
 }
 
 impl ClusterFlags {
@@ -78,14 +93,14 @@ impl ClusterFlags {
         };
         match (runner, self.master.as_deref(), &self.job_endpoint) {
             (RunnerKind::Embedded, None, None) => Ok(Place::Embedded),
-            (RunnerKind::Tasks, None, None) => Ok(Place::Scheduled(Arc::new(LocalProcesses))),
+            (RunnerKind::Tasks, None, None) => Ok(Place::Tasks),
             (RunnerKind::Flink, master, None) => own(Engine::Flink, master),
             (RunnerKind::Spark, master, None) => own(Engine::Spark, master),
-            (RunnerKind::Beam, None, Some(endpoint)) => Ok(Place::Scheduled(Arc::new(JobServer {
+            (RunnerKind::Beam, None, Some(endpoint)) => Ok(Place::Server(JobServer {
                 endpoint: endpoint.clone(),
                 environment: self.worker.clone(),
                 options: Vec::new(),
-            }))),
+            })),
             _ => Err(Error::invalid(
                 "--master goes with --runner flink or spark, and --job-endpoint with --runner beam",
             )),
@@ -147,6 +162,20 @@ impl Runners for AsConfigured {
     fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
         configured_place(execution).and_then(|_| Here.runner_for(execution))
     }
+
+    fn stream_runner_for(&self, execution: &Execution) -> Result<Option<Arc<dyn StreamRunner>>> {
+        let place = configured_place(execution)?;
+        place.check_streams()?;
+        Ok((!matches!(place, Place::Embedded)).then(|| Arc::new(OnlyChecked) as _))
+    }
+}
+
+struct OnlyChecked;
+
+impl StreamRunner for OnlyChecked {
+    fn follow(&self, _: &penstock_core::EndlessJob, _: &Arc<penstock_core::Run>) -> Result<()> {
+        Err(Error::internal("a stream that was only checked cannot run"))
+    }
 }
 
 pub struct Placement {
@@ -174,16 +203,35 @@ impl Placement {
     fn runner_at(&self, place: Place, job_name: &str) -> Arc<dyn Runner> {
         match place {
             Place::Embedded => Arc::new(Embedded),
-            Place::Scheduled(scheduler) => {
-                Arc::new(Cluster { scheduler, options: self.options(job_name, None) })
+            Place::Tasks => self.cluster(Arc::new(LocalProcesses), job_name),
+            Place::Server(server) => self.cluster(Arc::new(server), job_name),
+            Place::OwnServer(target, parallelism) => {
+                self.on_own_server(target, parallelism, job_name)
             }
-            Place::OwnServer(target, parallelism) => Arc::new(OnOwnServer {
-                servers: self.servers.clone(),
-                target,
-                worker: self.flags.cluster.worker.clone(),
-                options: self.options(job_name, parallelism),
-            }),
         }
+    }
+
+    fn cluster(&self, scheduler: Arc<dyn Scheduler>, job_name: &str) -> Arc<Cluster> {
+        Arc::new(Cluster { scheduler, options: self.options(job_name, None) })
+    }
+
+    fn on_own_server(
+        &self,
+        target: Target,
+        parallelism: Option<NonZeroUsize>,
+        job_name: &str,
+    ) -> Arc<OnOwnServer> {
+        Arc::new(OnOwnServer {
+            servers: self.servers.clone(),
+            target,
+            worker: self.flags.cluster.worker.clone(),
+            options: self.options(job_name, parallelism),
+        })
+    }
+
+    fn place_of(&self, execution: &Execution) -> Result<Place> {
+        let flags = &self.flags.cluster;
+        flags.runner.map_or_else(|| configured_place(execution), |runner| flags.place(runner))
     }
 
     fn options(&self, job_name: &str, parallelism: Option<NonZeroUsize>) -> ClusterOptions {
@@ -206,20 +254,25 @@ impl Placement {
 
 impl Runners for Placement {
     fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
-        let flags = &self.flags.cluster;
-        let place = match flags.runner {
-            Some(runner) => flags.place(runner)?,
-            None => configured_place(execution)?,
-        };
-        if execution.step.is_some() && !matches!(place, Place::Embedded) {
-            return Err(penstock_core::Error::unsupported("a Hop stream on a cluster")
-                .hint("run it with --runner embedded"));
-        }
-        let caller = execution.scope.parent.as_ref().map(|scope| scope.kind);
+        let place = self.place_of(execution)?;
+        // An executor or a stream starts a run for every few rows, and a job takes seconds to start.
+        let is_called =
+            execution.scope.parent.as_ref().is_some_and(|scope| scope.kind == ScopeKind::Pipeline);
+        Ok(match is_called || execution.step.is_some() {
+            true => Arc::new(Embedded),
+            false => self.runner_at(place, &execution.file.name),
+        })
+    }
+
+    fn stream_runner_for(&self, execution: &Execution) -> Result<Option<Arc<dyn StreamRunner>>> {
+        let (place, name) = (self.place_of(execution)?, &execution.file.name);
+        place.check_streams()?;
         Ok(match place {
-            // An executor starts a run for every few rows, and a job takes seconds to start.
-            _ if caller == Some(ScopeKind::Pipeline) => Arc::new(Embedded),
-            place => self.runner_at(place, &execution.file.name),
+            Place::Embedded | Place::Tasks => None,
+            Place::Server(server) => Some(self.cluster(Arc::new(server), name)),
+            Place::OwnServer(target, parallelism) => {
+                Some(self.on_own_server(target, parallelism, name))
+            }
         })
     }
 }

@@ -75,7 +75,13 @@ pub fn open_host(
 }
 
 pub fn host_of(project: Project, runners: Arc<dyn Runners>) -> Arc<Host> {
-    Host::new(project, registry(), runners, Arc::new(WorkflowEngine::new(actions())))
+    Host::new(
+        project,
+        registry(),
+        runners,
+        Arc::new(WorkflowEngine::new(actions())),
+        Arc::new(penstock_transforms_streams::HopStreams),
+    )
 }
 
 /// A path as the user gave it: it may hold variables, and be relative to the project's home.

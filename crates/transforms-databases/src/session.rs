@@ -67,14 +67,19 @@ impl Session {
             return Ok(true);
         };
         let name = format!("{} {}", step.stream, cx.name());
-        let last = self
-            .open_plain(Arc::new(is_interrupted))
-            .and_then(|mut own| own.last_step(&name))
-            .map_err(|error| self.blame(error));
-        match last.map_err(penstock_feeds::unavailable_if_lost)? >= Some(step.number) {
-            true => Ok(false),
-            false => self.before_run(|own| own.record_step(&name, step.number)).map(|()| true),
+        // Only steps that are repeated after a failure can be there already, and they come first.
+        let key = format!("claimed {name}");
+        if step.take::<i64>(&key).is_none_or(|claimed| claimed >= step.number) {
+            let last =
+                self.open_plain(Arc::new(is_interrupted)).and_then(|mut own| own.last_step(&name));
+            if last.map_err(|error| penstock_feeds::unavailable_if_lost(self.blame(error)))?
+                >= Some(step.number)
+            {
+                return Ok(false);
+            }
         }
+        step.keep(&key, step.number);
+        self.before_run(|own| own.record_step(&name, step.number)).map(|()| true)
     }
 
     /// Whether others may be waiting for the connection while it is in use.

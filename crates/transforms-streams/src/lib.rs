@@ -10,7 +10,7 @@ mod window;
 
 use penstock_hop_pipeline::Plugin;
 
-pub use stream::{Report, Stream};
+pub use stream::{ClusterWorker, HopStreams, Report, Stream};
 
 pub fn transforms() -> Vec<Plugin> {
     vec![

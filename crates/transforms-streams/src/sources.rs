@@ -52,13 +52,13 @@ pub fn source_step(cx: &PlanContext, decoding: Decoding, opener: Opener) -> Resu
 
 /// Outside a stream, such a transform can only be checked.
 pub fn require_stream(cx: &PlanContext) -> Result<()> {
-    Shape::of(&cx.execution().file)?;
+    Shape::of(&cx.execution().file)?.map(|shape| shape.runner(cx.execution())).transpose()?;
     match cx.execution().purpose == Purpose::Check && cx.execution().callers.is_empty() {
         true => Ok(()),
         false => Err(Error::unsupported(
-            "a stream or a window in a preview, a test, or a pipeline that another file calls",
+            "a stream or a window in a preview, a test, or a pipeline that another pipeline calls",
         )
-        .hint("run the pipeline by itself")),
+        .hint("run the pipeline by itself, or from a workflow")),
     }
 }
 

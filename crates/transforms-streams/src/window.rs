@@ -16,6 +16,7 @@ use crate::stream::{Shape, reach};
 
 /// A row may lie in this many sliding windows.
 const MOST_WINDOWS: i64 = 1000;
+const TRIGGERS: [&str; 3] = ["", "None", "RepeatedlyForeverAfterWatermarkPastEndOfWindow"];
 
 /// Says which field holds the time that a later window goes by, or adds the time of processing.
 ///
@@ -119,6 +120,10 @@ pub struct BeamWindow {
     #[serde(rename = "allowed_lateness")]
     #[schemars(extend("inject" = "allowed_lateness"))]
     allowed_lateness: String,
+    /// `None` or `RepeatedlyForeverAfterWatermarkPastEndOfWindow`, which mean the same: a window
+    /// fires at its end, and again for late rows.
+    #[serde(rename = "trigger_type")]
+    trigger_type: String,
     /// Sessions are kept for each value of this field; by default, for each group of the next
     /// grouping.
     #[serde(rename = "key_field")]
@@ -155,6 +160,21 @@ pub struct Intake {
     pub windowing: Windowing,
     pub fields: Schema,
     pub batches: Arc<Mutex<Vec<Batch>>>,
+}
+
+impl Intake {
+    /// Rows that are held under one signature do not fit another.
+    pub fn signature(&self) -> String {
+        let types = Vec::from_iter(
+            self.fields.iter().map(|own| format!("{} {}", own.name, own.stored_kind())),
+        );
+        format!(
+            "{} ms every {:?} of {}",
+            self.windowing.size,
+            self.windowing.period,
+            types.join(", ")
+        )
+    }
 }
 
 /// The rows of a window that has ended.
@@ -227,6 +247,10 @@ impl Transform for BeamWindow {
 
 impl BeamWindow {
     fn windowing(&self, cx: &PlanContext, has_event_time: bool) -> Result<Windowing> {
+        let trigger = self.trigger_type.replace('_', "");
+        if !TRIGGERS.iter().any(|own| own.eq_ignore_ascii_case(&trigger)) {
+            return Err(Error::unsupported(format!("the trigger {}", quoted(&self.trigger_type))));
+        }
         let millis = |text: &str| {
             Ok::<_, Error>(limit(cx, text)?.map(|own| own.min(u32::MAX.into()) as i64 * 1000))
         };

@@ -8,8 +8,9 @@ pub mod orphans;
 use std::sync::Arc;
 use std::time::Duration;
 
-use penstock_cluster::{Job, JobEnd, Scheduler};
+use penstock_cluster::{Job, JobEnd, Scheduler, StreamJob};
 use penstock_core::{Error, LogLevel, POLL_INTERVAL, Result, Run};
+use prost_types::Struct;
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::time::{sleep, timeout};
 
@@ -17,10 +18,10 @@ use self::follow::{Ending, Submitted};
 use crate::WorkerEnvironment;
 use crate::grpc::{Connection, in_time, runtime};
 use crate::proto::{
-    ApiServiceDescriptor, ArtifactRequestWrapper, ArtifactResponseWrapper, PrepareJobRequest,
-    PrepareJobResponse, RunJobRequest, RunJobResponse, method,
+    ApiServiceDescriptor, ArtifactRequestWrapper, ArtifactResponseWrapper, Pipeline,
+    PrepareJobRequest, PrepareJobResponse, RunJobRequest, RunJobResponse, method,
 };
-use crate::translate::translate;
+use crate::translate::{translate, translate_stream};
 
 /// How long an interrupted run waits to tell the job server so.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,9 +38,26 @@ pub struct JobServer {
 
 impl Scheduler for JobServer {
     fn run(&self, job: &Job, run: &Arc<Run>) -> Result<JobEnd> {
+        let pipeline = translate(job, self.environment.to_proto()?);
+        self.submit(&job.name, pipeline, options::for_job(job, &self.options), run)
+    }
+
+    fn stream(&self, job: &StreamJob, run: &Arc<Run>) -> Result<JobEnd> {
+        let pipeline = translate_stream(job, self.environment.to_proto()?);
+        self.submit(&job.name, pipeline, options::for_stream(job, &self.options), run)
+    }
+}
+
+impl JobServer {
+    fn submit(&self, name: &str, pipeline: Pipeline, options: Struct, run: &Run) -> Result<JobEnd> {
+        let request = PrepareJobRequest {
+            pipeline: Some(pipeline),
+            pipeline_options: Some(options),
+            job_name: options::job_name(name),
+        };
         runtime()?.block_on(async {
             let (server, preparation_id) = tokio::select! {
-                prepared = self.prepare(job, run) => prepared?,
+                prepared = self.prepare(name, request, run) => prepared?,
                 () = over(run) => return Err(end_of(run)),
             };
             // A job that has started must be cancelled, which takes its id.
@@ -60,20 +78,19 @@ impl Scheduler for JobServer {
             }
         })
     }
-}
 
-impl JobServer {
-    async fn prepare(&self, job: &Job, run: &Run) -> Result<(Connection, String)> {
+    async fn prepare(
+        &self,
+        name: &str,
+        request: PrepareJobRequest,
+        run: &Run,
+    ) -> Result<(Connection, String)> {
         let server = Connection::open(&self.endpoint, None).await.map_err(|error| {
             error
                 .context(format!("cannot reach the job server at {}", self.endpoint))
                 .hint("`penstock job-server flink` or `penstock job-server spark` starts one")
         })?;
-        let request = PrepareJobRequest {
-            pipeline: Some(translate(job, self.environment.to_proto()?)),
-            pipeline_options: Some(options::for_job(job, &self.options)),
-            job_name: options::job_name(job),
-        };
+
         let prepared: PrepareJobResponse =
             server.call(method::PREPARE, request).await.map_err(|error| self.refusal(&error))?;
         if let Some(address) = ApiServiceDescriptor::url_of(prepared.artifact_staging_endpoint) {
@@ -81,7 +98,7 @@ impl JobServer {
             let staging = stage_nothing(&address, prepared.staging_session_token);
             if let Err(error) = in_time(staging).await {
                 let text = format!("skipped staging at {address}: {}", error.message);
-                run.log(LogLevel::Detailed, &job.name, &text);
+                run.log(LogLevel::Detailed, name, &text);
             }
         }
         Ok((server, prepared.preparation_id))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use prost::Message;
+use prost_types::{Duration, Timestamp};
 
 use super::{ApiServiceDescriptor, Coder, Elements, MonitoringInfo, PCollection, PTransform};
 
@@ -99,7 +100,29 @@ pub struct ProcessBundleRequest {
 }
 
 #[derive(Clone, PartialEq, Message)]
+pub struct BundleApplication {
+    #[prost(string, tag = "1")]
+    pub transform_id: String,
+    #[prost(string, tag = "2")]
+    pub input_id: String,
+    #[prost(bytes = "bytes", tag = "3")]
+    pub element: bytes::Bytes,
+    #[prost(btree_map = "string, message", tag = "4")]
+    pub output_watermarks: BTreeMap<String, Timestamp>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct DelayedBundleApplication {
+    #[prost(message, optional, tag = "1")]
+    pub application: Option<BundleApplication>,
+    #[prost(message, optional, tag = "2")]
+    pub requested_time_delay: Option<Duration>,
+}
+
+#[derive(Clone, PartialEq, Message)]
 pub struct ProcessBundleResponse {
+    #[prost(message, repeated, tag = "2")]
+    pub residual_roots: Vec<DelayedBundleApplication>,
     #[prost(message, repeated, tag = "3")]
     pub monitoring_infos: Vec<MonitoringInfo>,
     #[prost(btree_map = "string, bytes", tag = "5")]

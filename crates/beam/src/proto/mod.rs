@@ -37,6 +37,13 @@ pub mod urn {
     pub const RESHUFFLE: &str = "beam:transform:reshuffle:v1";
     pub const ITERABLE_SIDE_INPUT: &str = "beam:side_input:iterable:v1";
     pub const GLOBAL_WINDOWS: &str = "beam:window_fn:global_windows:v1";
+    pub const SLIDING_WINDOWS: &str = "beam:window_fn:sliding_windows:v1";
+    pub const SESSION_WINDOWS: &str = "beam:window_fn:session_windows:v1";
+    pub const SPLITTABLE: &str = "beam:requirement:pardo:splittable_dofn:v1";
+    pub const PAIR_WITH_RESTRICTION: &str = "beam:transform:sdf_pair_with_restriction:v1";
+    pub const SIZE_RESTRICTIONS: &str = "beam:transform:sdf_split_and_size_restrictions:v1";
+    pub const PROCESS_RESTRICTIONS: &str =
+        "beam:transform:sdf_process_sized_element_and_restrictions:v1";
     pub const SOURCE: &str = "beam:runner:source:v1";
     pub const SINK: &str = "beam:runner:sink:v1";
 
@@ -47,8 +54,19 @@ pub mod urn {
     pub const LENGTH_PREFIX: &str = "beam:coder:length_prefix:v1";
     pub const GLOBAL_WINDOW: &str = "beam:coder:global_window:v1";
     pub const WINDOWED_VALUE: &str = "beam:coder:windowed_value:v1";
-    pub const CODERS: [&str; 7] =
-        [BYTES, VARINT, KV, ITERABLE, LENGTH_PREFIX, GLOBAL_WINDOW, WINDOWED_VALUE];
+    pub const DOUBLE: &str = "beam:coder:double:v1";
+    pub const INTERVAL_WINDOW: &str = "beam:coder:interval_window:v1";
+    pub const CODERS: [&str; 9] = [
+        BYTES,
+        VARINT,
+        DOUBLE,
+        KV,
+        ITERABLE,
+        LENGTH_PREFIX,
+        GLOBAL_WINDOW,
+        INTERVAL_WINDOW,
+        WINDOWED_VALUE,
+    ];
 
     pub const PROCESS: &str = "beam:env:process:v1";
     pub const EXTERNAL: &str = "beam:env:external:v1";

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use prost::{Enumeration, Message};
+use prost_types::Duration;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Pipeline {
@@ -11,6 +12,8 @@ pub struct Pipeline {
     pub components: Option<Components>,
     #[prost(string, repeated, tag = "2")]
     pub root_transform_ids: Vec<String>,
+    #[prost(string, repeated, tag = "4")]
+    pub requirements: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -57,6 +60,8 @@ pub struct ParDoPayload {
     pub do_fn: Option<FunctionSpec>,
     #[prost(btree_map = "string, message", tag = "3")]
     pub side_inputs: BTreeMap<String, SideInput>,
+    #[prost(string, tag = "7")]
+    pub restriction_coder_id: String,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -105,10 +110,26 @@ pub struct WindowingStrategy {
     pub output_time: i32,
     #[prost(enumeration = "ClosingBehavior", tag = "7")]
     pub closing_behavior: i32,
+    #[prost(int64, tag = "8")]
+    pub allowed_lateness: i64,
     #[prost(enumeration = "OnTimeBehavior", tag = "9")]
     pub on_time_behavior: i32,
     #[prost(string, tag = "11")]
     pub environment_id: String,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct SlidingWindowsPayload {
+    #[prost(message, optional, tag = "1")]
+    pub size: Option<Duration>,
+    #[prost(message, optional, tag = "3")]
+    pub period: Option<Duration>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct SessionWindowsPayload {
+    #[prost(message, optional, tag = "1")]
+    pub gap_size: Option<Duration>,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -166,6 +187,7 @@ pub struct MonitoringInfo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
 pub enum IsBounded {
     Unspecified = 0,
+    Unbounded = 1,
     Bounded = 2,
 }
 
@@ -173,6 +195,7 @@ pub enum IsBounded {
 pub enum MergeStatus {
     Unspecified = 0,
     NonMerging = 1,
+    NeedsMerge = 2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
@@ -191,10 +214,12 @@ pub enum OutputTime {
 pub enum ClosingBehavior {
     Unspecified = 0,
     EmitAlways = 1,
+    EmitIfNonempty = 2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Enumeration)]
 pub enum OnTimeBehavior {
     Unspecified = 0,
     FireAlways = 1,
+    FireIfNonempty = 2,
 }

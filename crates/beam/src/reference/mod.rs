@@ -86,6 +86,11 @@ fn value_of(coder: &Coder, json: &Json) -> Value {
         }
         Coder::LengthPrefix(inner) => value_of(inner, json),
         Coder::GlobalWindow => Value::GlobalWindow,
+        Coder::Double => Value::Double(json.as_str().unwrap().parse::<f64>().unwrap().to_bits()),
+        Coder::IntervalWindow => {
+            let end = json["end"].as_i64().unwrap();
+            Value::Interval(end.wrapping_sub(json["span"].as_i64().unwrap()), end)
+        }
         Coder::Windowed { value, windows } => {
             let stamp = Stamp {
                 milliseconds: json["timestamp"].as_i64().unwrap(),

@@ -12,6 +12,7 @@ MODULES = ["beam_artifact_api", "beam_fn_api", "beam_job_api", "beam_provision_a
 MODULES += ["beam_runner_api", "endpoints", "metrics", "standard_window_fns"]
 FILES = [getattr(api, f"{module}_pb2").DESCRIPTOR for module in MODULES]
 SCALARS = {Field.TYPE_STRING: "string", Field.TYPE_BYTES: "bytes", Field.TYPE_BOOL: "bool"}
+SCALARS[Field.TYPE_INT64] = "int64"
 SOURCE = "".join(path.read_text() for path in Path("src/proto").glob("*.rs"))
 
 

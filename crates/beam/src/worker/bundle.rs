@@ -11,18 +11,25 @@ use tokio::sync::oneshot;
 use super::control::Worker;
 use super::data::{Aggregator, FlushLimits, StreamId};
 use super::graph::{Graph, Port, Step};
-use crate::coder::{Context, Value};
+use crate::coder::{Context, Stamp, Value};
 use crate::counter;
 use crate::do_fn::DoFn;
-use crate::proto::{IterableSideInput, ProcessBundleResponse};
+use crate::proto::{DelayedBundleApplication, IterableSideInput, ProcessBundleResponse};
 
 pub async fn process(worker: &Worker, id: &str, graph: &Graph) -> Result<ProcessBundleResponse> {
     let data = worker.data.to(&graph.data_address, &worker.id);
     let mut receiver = data.listener.register(id)?;
     let sinks = graph.sinks.iter().map(|sink| StreamId::elements(&sink.id));
     let output = Aggregator::new(id, sinks, data.sender.clone(), FlushLimits::default());
-    let mut bundle =
-        Bundle { worker, id, graph, output, awaited: BTreeMap::new(), counters: BTreeMap::new() };
+    let mut bundle = Bundle {
+        worker,
+        id,
+        graph,
+        output,
+        awaited: BTreeMap::new(),
+        counters: BTreeMap::new(),
+        residuals: Vec::new(),
+    };
 
     let unread = |source: &Port| (StreamId::elements(&source.id), Bytes::new());
     let mut open: BTreeMap<_, _> = graph.sources.iter().map(unread).collect();
@@ -53,14 +60,15 @@ struct Bundle<'a> {
     awaited: BTreeMap<&'a str, Arc<[Bytes]>>,
     /// By step, transform and name.
     counters: BTreeMap<(&'a str, String, String), u64>,
+    residuals: Vec<DelayedBundleApplication>,
 }
 
 impl<'a> Bundle<'a> {
     async fn push(&mut self, collection: &'a str, element: Value) -> Result<()> {
         let Value::Windowed(stamp, value) = element else { return Err(malformed()) };
         let graph = self.graph;
-        let mut pending = VecDeque::from([(collection, *value)]);
-        while let Some((collection, value)) = pending.pop_front() {
+        let mut pending = VecDeque::from([(collection, stamp, *value)]);
+        while let Some((collection, stamp, value)) = pending.pop_front() {
             for sink in graph.sinks.iter().filter(|sink| sink.collection == collection) {
                 let element = Value::Windowed(stamp.clone(), value.clone().into());
                 let mut encoded = Vec::new();
@@ -68,16 +76,43 @@ impl<'a> Bundle<'a> {
                 self.output.write(&StreamId::elements(&sink.id), &encoded)?;
             }
             for step in graph.steps.iter().filter(|step| step.input == collection) {
-                let results = self.apply(step, &value).await?;
+                let results = self.apply(step, &stamp, &value).await?;
                 if let Some(output) = &step.output {
-                    pending.extend(results.into_iter().map(|result| (output.as_str(), result)));
+                    pending.extend(
+                        results.into_iter().map(|(stamp, value)| (output.as_str(), stamp, value)),
+                    );
                 }
             }
         }
         Ok(())
     }
 
-    async fn apply(&mut self, step: &'a Step, value: &Value) -> Result<Vec<Value>> {
+    async fn apply(
+        &mut self,
+        step: &'a Step,
+        stamp: &Stamp,
+        value: &Value,
+    ) -> Result<Vec<(Stamp, Value)>> {
+        let streams = &self.worker.streams;
+        match &step.function {
+            DoFn::ReadStream(payload) => {
+                let polled = streams.read(self.graph, step, payload, stamp, value).await?;
+                self.residuals.extend(polled.rest);
+                Ok(polled.outputs)
+            }
+            DoFn::FireWindow(payload) => {
+                streams.fire(step, payload, stamp, value).await.map(|()| Vec::new())
+            }
+            _ => Ok(self
+                .apply_bounded(step, value)
+                .await?
+                .into_iter()
+                .map(|own| (stamp.clone(), own))
+                .collect()),
+        }
+    }
+
+    async fn apply_bounded(&mut self, step: &'a Step, value: &Value) -> Result<Vec<Value>> {
         let numbered = |task: u64| Value::pair(Value::Integer(task as i64), Value::Integer(0));
         match (&step.function, value) {
             (DoFn::NumberTasks(count), _) => Ok((0..*count).map(numbered).collect()),
@@ -145,10 +180,11 @@ impl<'a> Bundle<'a> {
             elements: self.output.finish(self.worker.may_embed)?,
             monitoring_data: self.worker.short_ids.shorten(&metrics),
             monitoring_infos: metrics,
+            residual_roots: self.residuals,
         })
     }
 }
 
-fn malformed() -> Error {
+pub fn malformed() -> Error {
     Error::invalid("the runner sent data that does not fit the pipeline")
 }

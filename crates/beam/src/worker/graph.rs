@@ -28,6 +28,8 @@ pub struct Step {
     pub id: String,
     pub name: String,
     pub function: DoFn,
+    /// A runner makes three kinds of step of a splittable function.
+    pub kind: String,
     pub input: String,
     pub side_inputs: Vec<(String, Coder)>,
     /// A runner may drop an output that nothing reads.
@@ -43,7 +45,10 @@ impl Graph {
             let (ports, collections) = match spec.urn.as_str() {
                 urn::SOURCE => (&mut graph.sources, &transform.outputs),
                 urn::SINK => (&mut graph.sinks, &transform.inputs),
-                urn::PAR_DO => {
+                urn::PAR_DO
+                | urn::PAIR_WITH_RESTRICTION
+                | urn::SIZE_RESTRICTIONS
+                | urn::PROCESS_RESTRICTIONS => {
                     let payload = ParDoPayload::decode(spec.payload).map_err(Error::invalid)?;
                     graph.steps.push(Step::new(id, transform, payload, descriptor)?);
                     continue;
@@ -84,6 +89,7 @@ impl Step {
             id: id.to_owned(),
             name: transform.unique_name.clone(),
             function: DoFn::from_proto(payload.do_fn.unwrap_or_default())?,
+            kind: transform.spec.as_ref().map(|spec| spec.urn.clone()).unwrap_or_default(),
             input: main.first().ok_or_else(|| unconnected(id))?.1.clone(),
             side_inputs: side.into_iter().map(side_input).collect::<Result<_>>()?,
             output: transform.outputs.values().next().cloned(),

@@ -9,6 +9,7 @@ mod log;
 mod metrics;
 mod pool;
 mod state;
+mod stream;
 
 use std::os::unix::net::UnixStream;
 

@@ -82,6 +82,24 @@ impl Exchange {
         }
     }
 
+    /// Reads and removes the files whose names start so, in the order of their names. On a disk only.
+    pub fn take_all(&self, prefix: &str) -> Result<Vec<Vec<u8>>> {
+        let take = || {
+            let mut names = fs::read_dir(&self.0)?
+                .map(|own| Ok(own?.file_name()))
+                .collect::<std::io::Result<Vec<_>>>()?;
+            names.retain(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
+            names.sort();
+            let paths = names.into_iter().map(|name| self.0.join(name));
+            paths
+                .map(|path| {
+                    fs::read(&path).and_then(|bytes| fs::remove_file(&path).map(|()| bytes))
+                })
+                .collect::<std::io::Result<_>>()
+        };
+        take().map_err(|cause| Error::io("read", &self.0, cause))
+    }
+
     /// The file is complete once the writer has been flushed.
     fn writer(&self, name: &str) -> Result<Box<dyn Write + Send>> {
         let path = self.0.join(name);

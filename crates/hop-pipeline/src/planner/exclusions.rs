@@ -11,10 +11,10 @@ pub const ALLOW_UNSUPPORTED: &str = "HOP_ALLOW_UNSUPPORTED";
 impl Planner<'_> {
     pub(super) fn note_exclusion(&mut self, site: &Site, step: &Step) {
         let configuration = &self.execution.configuration;
-        // With a window, it runs as a stream.
-        let has_window =
-            self.execution.file.transforms.iter().any(|own| own.plugin == "BeamWindow");
-        if has_window || !configuration.is_beam() || step.place != Place::Endless {
+        if !configuration.is_beam()
+            || step.place != Place::Endless
+            || self.execution.host.streams.is_one(&self.execution.file)
+        {
             return;
         }
         let name = quoted(&configuration.name);

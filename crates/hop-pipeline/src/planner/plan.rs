@@ -32,6 +32,27 @@ pub struct Finished {
     pub owners: Vec<Arc<Owner>>,
 }
 
+impl Finished {
+    /// Adds the success and the counts of lines to `outcome`.
+    pub fn new(outcome: Outcome, error: Option<Error>, owners: Vec<Arc<Owner>>) -> Self {
+        let most = |of: fn(&Counters) -> &Counter| {
+            owners.iter().map(|owner| of(&owner.counters).get()).max().unwrap_or(0)
+        };
+        let outcome = Outcome {
+            success: error.is_none(),
+            errors: u64::from(error.is_some()),
+            lines_read: most(|counters| &counters.read),
+            lines_written: most(|counters| &counters.written),
+            lines_input: most(|counters| &counters.input),
+            lines_output: most(|counters| &counters.output),
+            lines_updated: most(|counters| &counters.updated),
+            lines_rejected: most(|counters| &counters.rejected),
+            ..outcome
+        };
+        Self { outcome, error, owners }
+    }
+}
+
 impl Plan {
     /// Fails only where no transform is at fault; see [`problems`](Self::problems) for the rest.
     pub fn new(host: &Arc<Host>, pipeline: &Pipeline, mut launch: Launch) -> Result<Self> {
@@ -84,22 +105,11 @@ impl Plan {
         });
         let ended = self.execution.scope.end_transaction(error.is_none());
         let error = error.or(ended.err());
-        let most = |of: fn(&Counters) -> &Counter| {
-            owners.iter().map(|owner| of(&owner.counters).get()).max().unwrap_or(0)
-        };
         let outcome = Outcome {
-            success: error.is_none(),
-            errors: u64::from(error.is_some()),
             stopped: run.state() >= RunState::Stopped,
-            lines_read: most(|counters| &counters.read),
-            lines_written: most(|counters| &counters.written),
-            lines_input: most(|counters| &counters.input),
-            lines_output: most(|counters| &counters.output),
-            lines_updated: most(|counters| &counters.updated),
-            lines_rejected: most(|counters| &counters.rejected),
             ..self.execution.update_outcome(std::mem::take)
         };
-        Finished { outcome, error, owners }
+        Finished::new(outcome, error, owners)
     }
 
     /// The first copy of one of this pipeline's own transforms.

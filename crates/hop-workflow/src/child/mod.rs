@@ -109,6 +109,18 @@ impl Child<'_> {
         };
         let callers = std::iter::once(caller(cx)).chain(cx.workflow.callers.clone()).collect();
         Ok(match self.file {
+            ChildFile::Pipeline(pipeline) if cx.host.streams.is_one(&pipeline.file) => {
+                let (host, pipeline, run) = (cx.host.clone(), pipeline.file.clone(), run.clone());
+                Box::new(move || {
+                    run_stream(
+                        &host,
+                        &Pipeline::new(pipeline, &host.registry),
+                        launch,
+                        &run,
+                        callers,
+                    )
+                })
+            }
             ChildFile::Pipeline(pipeline) => {
                 let (plan, run) = (Plan::new(cx.host, pipeline, launch)?, run.clone());
                 Box::new(move || run_pipeline(plan, &run, callers))
@@ -135,6 +147,28 @@ fn run_pipeline(plan: Plan, run: &Arc<Run>, callers: Vec<Caller>) -> Result<Ende
         let finished = plan.run(run);
         finished.error.map_or(Ok(()), |error| report_failure(error, run, &callers))?;
         Ok(Ended { outcome: finished.outcome, variables: scope.variables(), ends_repeat: false })
+    })
+}
+
+fn run_stream(
+    host: &Arc<Host>,
+    pipeline: &Pipeline,
+    launch: Launch,
+    run: &Arc<Run>,
+    callers: Vec<Caller>,
+) -> Result<Ended> {
+    let variables = launch.variables.clone();
+    let logs = LogPipelines::new(
+        host,
+        ScopeKind::Pipeline,
+        &pipeline.file.path,
+        variables.clone(),
+        false,
+    )?;
+    logs.supervise(run, &callers, |run| {
+        let finished = host.streams.follow(host, pipeline, launch, run)?;
+        finished.error.map_or(Ok(()), |error| report_failure(error, run, &callers))?;
+        Ok(Ended { outcome: finished.outcome, variables, ends_repeat: false })
     })
 }
 

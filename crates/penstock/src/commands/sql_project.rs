@@ -13,7 +13,7 @@ use penstock_sql_plan::{Plan, on_deep_stack};
 use penstock_sql_syntax::ast::{Statement, StatementKind};
 use penstock_warehouse::{Session, Warehouse};
 
-pub use self::refresh::{RefreshFlags, await_news, try_again};
+pub use self::refresh::RefreshFlags;
 use super::sql::printer::{self, Format};
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};

@@ -4,10 +4,11 @@ use std::os::unix::process::parent_id;
 use std::sync::Arc;
 
 use penstock_cluster::{Machine, serve_task};
-use penstock_core::{Dataflow, Result};
+use penstock_core::{Dataflow, Result, StreamWorker};
 use penstock_hop_model::Project;
 use penstock_hop_pipeline::{Frozen, Plan};
 use penstock_hop_testing::UnitTest;
+use penstock_transforms_streams::ClusterWorker;
 
 use crate::exit::Exit;
 use crate::placement::Here;
@@ -19,7 +20,13 @@ pub fn execute() -> Result<Exit> {
         threads: session::core_count(),
         memory: session::default_memory()?,
     };
-    serve_task(&machine, &plan_again).map(|()| Exit::Success)
+    serve_task(&machine, &plan_again, &open_stream).map(|()| Exit::Success)
+}
+
+fn open_stream(definition: &str) -> Result<Box<dyn StreamWorker>> {
+    let (project, path, launch) = Frozen::thaw(definition)?;
+    let host = session::host_of(Project::thaw(project), Arc::new(Here));
+    Ok(Box::new(ClusterWorker::new(&host, &*host.pipeline(&path)?, launch)?))
 }
 
 fn plan_again(definition: &str) -> Result<Dataflow> {

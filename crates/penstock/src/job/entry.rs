@@ -115,11 +115,15 @@ impl<'a> Entry<'a> {
         if let Some(pipeline) = (!is_workflow(entry))
             .then(|| host.pipeline(entry))
             .transpose()?
-            .filter(|own| Stream::is_one(own))
+            .filter(|own| host.streams.is_one(&own.file))
         {
             let launch = hop_options(properties).launch(&host, &pipeline.file.parameters);
-            self.stream =
-                Some(Stream::open(&host, &pipeline, launch, bindings.output.join("_streams"))?);
+            self.stream = Some(Stream::open(
+                &host,
+                &pipeline,
+                launch,
+                Some(bindings.output.join("_streams")),
+            )?);
             return self.run_hop(bindings, run);
         }
         let prepared = hop_options(properties).prepare(&host, entry)?;

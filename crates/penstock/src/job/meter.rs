@@ -117,6 +117,17 @@ impl Runners for Meter {
             tally: self.tally.clone(),
         }))
     }
+
+    fn stream_runner_for(
+        &self,
+        execution: &Execution,
+    ) -> Result<Option<Arc<dyn penstock_core::StreamRunner>>> {
+        match self.placement.stream_runner_for(execution)? {
+            Some(_) => Err(penstock_core::Error::unsupported("a deployed Hop stream on a cluster")
+                .hint("only the job's own process may commit to its catalog; choose an embedded runner")),
+            None => Ok(None),
+        }
+    }
 }
 
 struct Metered {

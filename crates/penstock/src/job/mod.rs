@@ -22,11 +22,11 @@ pub use self::entry::problems;
 use self::entry::{Entry, Pass};
 use self::link::Link;
 use self::meter::Meter;
-use crate::commands::sql_project::await_news;
 use crate::exit::Exit;
 use crate::options::EngineFlags;
 use crate::placement::Placement;
 use crate::session;
+use penstock_feeds::{await_news, try_again};
 
 #[derive(Args)]
 pub struct JobCommand {
@@ -76,7 +76,7 @@ impl JobCommand {
         let waits = |error: &Error, backoff: &mut _| {
             assignment.mode == Mode::Stream
                 && penstock_feeds::is_unavailable(error)
-                && crate::commands::sql_project::try_again(run, name, &link.stop, backoff)
+                && try_again(run, name, &link.stop, backoff)
         };
         loop {
             let started = Instant::now();

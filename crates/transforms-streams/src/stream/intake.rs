@@ -1,13 +1,16 @@
 //! Polls a stream's sources.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use arrow::array::{ArrayRef, TimestampMillisecondArray};
 use penstock_core::{BATCH_ROWS, Batch, Error, Result};
 use penstock_feeds::{Feed, Message, Polled, Progress};
+use penstock_hop_model::TransformEntry;
 use penstock_hop_pipeline::StreamStep;
 use penstock_hop_values::ValueType;
 
+use super::Shape;
 use crate::messages;
 use crate::sources::Opener;
 
@@ -28,14 +31,10 @@ pub struct Source {
 
 impl Source {
     /// Takes what the transform left when it was planned.
-    pub fn open(
-        step: &StreamStep,
-        transform: &str,
-        is_generator: bool,
-        name: &str,
-    ) -> Result<Self> {
+    pub fn open(step: &StreamStep, entry: &TransformEntry, name: &str) -> Result<Self> {
+        let transform = &entry.name;
         let missing = || Error::internal(format!("{transform} has left no source"));
-        if is_generator {
+        if entry.plugin == "RowGenerator" {
             let interval: Duration = step.take(transform).ok_or_else(missing)?;
             return Ok(Self {
                 kind: Kind::Ticks(interval.as_millis() as i64),
@@ -57,7 +56,7 @@ impl Source {
         self.left == Some(0) || self.deadline.is_some_and(|own| Instant::now() >= own)
     }
 
-    pub fn poll(&mut self, progress: &mut Progress, most: usize, now: i64) -> Result<Vec<Batch>> {
+    fn poll(&mut self, progress: &mut Progress, most: usize, now: i64) -> Result<Vec<Batch>> {
         let most = self.left.map_or(most, |left| most.min(left as usize));
         self.lag = 0;
         match (self.has_ended(), &mut self.kind) {
@@ -86,6 +85,27 @@ impl Source {
                 .is_none_or(|last| last + *interval <= now),
         }
     }
+}
+
+/// Moves the `offsets`, and gives each source's rows.
+pub fn poll_all(
+    shape: &Shape,
+    sources: &mut BTreeMap<String, Source>,
+    offsets: &mut BTreeMap<String, Progress>,
+    most: usize,
+    now: i64,
+) -> Result<Vec<(String, Vec<Batch>)>> {
+    let mut arrived = Vec::new();
+    for entry in &shape.before.transforms {
+        if let Some(source) = sources.get_mut(&entry.name) {
+            let batches = source.poll(offsets.entry(entry.name.clone()).or_default(), most, now);
+            arrived.push((
+                entry.name.clone(),
+                batches.map_err(|error| error.within(&entry.name, &entry.position))?,
+            ));
+        }
+    }
+    Ok(arrived)
 }
 
 /// Each row's time, and that of the row before. Rows that a pause has missed are not made up for.

@@ -3,8 +3,10 @@
 //! A batch's input is stored before it runs, and again is what runs after a crash. Sinks know each
 //! run by its number, and skip what they have.
 
+mod cluster;
 mod intake;
 mod panes;
+mod parts;
 mod shape;
 mod windows;
 
@@ -15,18 +17,20 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use penstock_checkpoint::{Marker, StateFile, Store};
-use penstock_core::{Error, Owner, Result, Run};
-use penstock_feeds::Progress;
-use penstock_hop_pipeline::{Host, Launch, Pipeline, Plan, Purpose, StreamStep};
+use penstock_core::{Error, LogLevel, Owner, Result, Run, StreamRunner};
+use penstock_feeds::{Backoff, Progress, await_news, is_unavailable, try_again};
+use penstock_hop_model::PipelineFile;
+use penstock_hop_pipeline::{Call, Finished, Host, Launch, Outcome, Pipeline, Streams};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use self::intake::Source;
+pub use self::cluster::ClusterWorker;
+use self::intake::{Source, poll_all};
+use self::parts::Parts;
 pub use self::shape::{Shape, reach};
 
 const FOLDER_VARIABLE: &str = "PENSTOCK_CHECKPOINTS";
-const MOST_ROWS: usize = 100_000;
-const USUAL_BUFFER: usize = 5000;
+
 /// Leaves room in a run's number for the windows that one batch ends.
 const RUNS_PER_BATCH: i64 = 1 << 24;
 
@@ -62,24 +66,18 @@ pub struct Report {
 }
 
 pub struct Stream {
-    host: Arc<Host>,
-    launch: Launch,
-    shape: Shape,
-    before: Pipeline,
-    after: Pipeline,
-    step: StreamStep,
-    /// Their counters add up those of all runs.
-    owners: Vec<Arc<Owner>>,
+    parts: Parts,
+    cluster: Option<Arc<dyn StreamRunner>>,
     sources: BTreeMap<String, Source>,
     store: Store,
     marker: Marker,
     checkpoint: Checkpoint,
     /// What the last batch has led to, until it is settled.
     outcome: Option<Checkpoint>,
-    most_rows: usize,
+
     /// With `BATCH`: how long rows may gather, and since when they have.
     gathering: Option<(Duration, Instant)>,
-    goes_by_clock: bool,
+
     has_ended: bool,
     _lock: File,
 }
@@ -88,21 +86,44 @@ fn now() -> i64 {
     chrono::Utc::now().timestamp_millis()
 }
 
-impl Stream {
-    pub fn is_one(pipeline: &Pipeline) -> bool {
-        matches!(Shape::of(&pipeline.file), Ok(Some(_)))
+fn log_late_rows(count: u64, shape: &Shape, run: &Run) {
+    if count > 0 {
+        let text = format!("{count} rows came behind the watermark: dropped");
+        run.log(LogLevel::Basic, &shape.before.name, &text);
+    }
+}
+
+pub struct HopStreams;
+
+impl Streams for HopStreams {
+    fn is_one(&self, file: &PipelineFile) -> bool {
+        matches!(Shape::of(file), Ok(Some(_)))
     }
 
-    /// `home` holds the checkpoints, unless a variable names another folder.
+    fn follow(
+        &self,
+        host: &Arc<Host>,
+        pipeline: &Pipeline,
+        launch: Launch,
+        run: &Arc<Run>,
+    ) -> Result<Finished> {
+        let stream = Stream::open(host, pipeline, launch, None)?;
+        let owners = stream.owners();
+        Ok(Finished::new(Outcome::default(), stream.follow(run).err(), owners))
+    }
+}
+
+impl Stream {
+    /// The checkpoints are in the folder that a variable names, or in `home`, or in the project.
     pub fn open(
         host: &Arc<Host>,
         pipeline: &Pipeline,
         launch: Launch,
-        home: PathBuf,
+        home: Option<PathBuf>,
     ) -> Result<Self> {
-        let shape =
-            Shape::of(&pipeline.file)?.ok_or_else(|| Error::internal("this is no stream"))?;
-        let home = launch.variables.get(FOLDER_VARIABLE).map_or(home, PathBuf::from);
+        let shape = Shape::of_stream(&pipeline.file)?;
+        let home = launch.variables.get(FOLDER_VARIABLE).map(PathBuf::from).or(home);
+        let home = home.unwrap_or_else(|| host.project.home().join(".penstock/streams"));
         let [file, project] = [&*pipeline.file.path, host.project.home()]
             .map(|own| own.canonicalize().unwrap_or_else(|_| own.to_owned()));
         let name =
@@ -131,76 +152,67 @@ impl Stream {
                 },
             ),
         };
-        let step = StreamStep {
-            stream: marker.generation.to_string(),
-            number: 0,
-            label: String::new(),
-            kept: Arc::default(),
+        let parts = Parts::new(host, pipeline, shape, launch, marker.generation.to_string())?;
+        let cluster = parts.shape.runner(&parts.execution)?;
+        let other = match cluster {
+            Some(_) => (marker.batch > 0).then_some("embedded"),
+            None => store.folder.join(cluster::FOLDER).exists().then_some("on Flink"),
         };
-        let probe = Plan::new(
-            host,
-            pipeline,
-            Launch { purpose: Purpose::Check, step: Some(step.clone()), ..launch.clone() },
-        )?;
-        probe.refusals().next().cloned().map_or(Ok(()), Err)?;
-        let source = |entry: &penstock_hop_model::TransformEntry| {
-            let name = hex::encode(
-                &Sha256::digest(format!("{} {}", store.folder.display(), entry.name))[..7],
-            );
-            Ok((
-                entry.name.clone(),
-                Source::open(&step, &entry.name, entry.plugin == "RowGenerator", &name)
-                    .map_err(|error| error.within(&entry.name, &entry.position))?,
-            ))
+        if let Some(place) = other {
+            let error = Error::invalid(format!(
+                "the stream has run {place}, and its checkpoint opens only there"
+            ));
+            return Err(error.hint(format!("run it there, or {}", store.way_out)));
+        }
+        let name_of = |transform: &str| {
+            hex::encode(&Sha256::digest(format!("{} {transform}", store.folder.display()))[..7])
         };
-        let sources = pipeline
-            .file
-            .transforms
-            .iter()
-            .filter(|own| shape.sources.contains(&own.name))
-            .map(source)
-            .collect::<Result<_>>()?;
-        let option = |name: &str| {
-            launch
-                .variables
-                .resolve(probe.execution.configuration.options.get(name)?.as_str()?)
-                .trim()
-                .parse::<u64>()
-                .ok()
-                .filter(|own| *own > 0)
-        };
-        let gathers = shape.before.transforms.iter().any(is_batched);
-        let [before, after] = [&shape.before, &shape.after]
-            .map(|own| Pipeline::new(Arc::new(own.clone()), &host.registry));
         Ok(Self {
-            most_rows: if gathers {
-                option("streamingHopTransformsBufferSize").map_or(USUAL_BUFFER, |own| own as usize)
-            } else {
-                MOST_ROWS
-            },
-            gathering: option("streamingHopTransformsFlushInterval")
-                .filter(|_| gathers)
+            sources: parts.open_sources(name_of)?,
+            gathering: parts
+                .flush_interval()
                 .map(|own| (Duration::from_millis(own), Instant::now())),
-            owners: probe.dataflow.owners(),
-            host: host.clone(),
-            launch,
-            shape,
-            before,
-            after,
-            step,
-            sources,
+            parts,
+            cluster,
             store,
             marker,
             checkpoint,
             outcome: None,
-            goes_by_clock: false,
             has_ended: false,
             _lock: lock,
         })
     }
 
     pub fn owners(&self) -> Vec<Arc<Owner>> {
-        self.owners.clone()
+        self.parts.owners.clone()
+    }
+
+    pub fn calls(&self) -> Vec<Call> {
+        self.parts.calls.clone()
+    }
+
+    /// Runs until the sources end, or the run does.
+    pub fn follow(mut self, run: &Arc<Run>) -> Result<()> {
+        if let Some(cluster) = self.cluster.take() {
+            return self.follow_on(&*cluster, run);
+        }
+        let (stop, mut backoff) = (&run.resources().interrupted, Backoff::default());
+        while !self.has_ended {
+            match self.run_batch(run).and_then(|report| self.settle().map(|()| report)) {
+                Ok(report) => {
+                    log_late_rows(report.late_rows, &self.parts.shape, run);
+                    backoff = Backoff::default();
+                    await_news(stop, true, || self.has_ended || run.is_over() || self.has_news());
+                }
+                Err(error) if is_unavailable(&error) => {
+                    run.report(&error);
+                    try_again(run, &self.parts.shape.before.name, stop, &mut backoff);
+                }
+                Err(error) => return Err(error),
+            }
+            run.check()?;
+        }
+        Ok(())
     }
 
     pub fn has_ended(&self) -> bool {
@@ -209,11 +221,11 @@ impl Stream {
 
     pub fn has_news(&mut self) -> bool {
         if self.gathering.is_some_and(|(wait, since)| since.elapsed() < wait)
-            && self.sources.values().all(|own| own.lag < self.most_rows as u64)
+            && self.sources.values().all(|own| own.lag < self.parts.most_rows() as u64)
         {
             return false;
         }
-        let is_due = self.goes_by_clock
+        let is_due = self.parts.goes_by_clock()
             && self.checkpoint.definition.first_ends.values().any(|own| *own <= now());
         is_due
             || self.sources.values().all(Source::has_ended)
@@ -230,18 +242,14 @@ impl Stream {
             self.checkpoint.definition.pending.map_or_else(|| self.poll(), |own| Ok(Some(own)))?
         {
             let mut next = self.checkpoint.clone();
-            for name in &self.shape.sources {
+            for name in &self.parts.shape.sources {
                 let files = next.state.remove(name).unwrap_or_default();
-                self.step.keep(name, self.load(&files)?);
+                self.parts.step.keep(name, self.load(&files)?);
             }
             self.store.prepare(self.marker.next())?;
-            self.run_part(
-                &self.before,
-                0,
-                format!("-{}-{:08}", self.marker.generation, self.marker.batch),
-                run,
-            )?;
-            report.late_rows = self.move_windows(&mut next, pending, run)?;
+            let Marker { generation, batch } = self.marker;
+            let taken = self.parts.run_batch(batch * RUNS_PER_BATCH, (generation, batch), run)?;
+            report.late_rows = self.move_windows(taken, &mut next, pending, run)?;
             next.definition.pending = None;
             (self.outcome, self.has_ended) = (Some(next), pending.is_last);
         }
@@ -281,20 +289,8 @@ impl Stream {
 
     /// Stores the next batch's input. `None` if there is nothing to do.
     fn poll(&mut self) -> Result<Option<Pending>> {
-        let (mut next, now, mut arrived) = (self.checkpoint.clone(), now(), Vec::new());
-        for entry in &self.shape.before.transforms {
-            if let Some(source) = self.sources.get_mut(&entry.name) {
-                let batches = source.poll(
-                    next.offsets.entry(entry.name.clone()).or_default(),
-                    self.most_rows,
-                    now,
-                );
-                arrived.push((
-                    &entry.name,
-                    batches.map_err(|error| error.within(&entry.name, &entry.position))?,
-                ));
-            }
-        }
+        let (mut next, now, most) = (self.checkpoint.clone(), now(), self.parts.most_rows());
+        let arrived = poll_all(&self.parts.shape, &mut self.sources, &mut next.offsets, most, now)?;
         self.gathering.iter_mut().for_each(|(_, since)| *since = Instant::now());
         let pending = Pending {
             now,
@@ -314,7 +310,7 @@ impl Stream {
         for (at, (name, batches)) in arrived.iter().enumerate().filter(|(_, own)| !own.1.is_empty())
         {
             next.state.insert(
-                (*name).clone(),
+                name.clone(),
                 vec![self.store.write_state(
                     self.marker.next(),
                     &format!("input-{at}"),
@@ -325,42 +321,4 @@ impl Stream {
         next.definition.pending = Some(pending);
         self.commit(next).map(|()| Some(pending))
     }
-
-    fn run_part(&self, part: &Pipeline, index: i64, label: String, run: &Arc<Run>) -> Result<()> {
-        let step = StreamStep {
-            number: self.marker.batch * RUNS_PER_BATCH + index,
-            label,
-            ..self.step.clone()
-        };
-        let finished =
-            Plan::new(&self.host, part, Launch { step: Some(step), ..self.launch.clone() })?
-                .run(&run.child(None)?);
-        for (own, total) in finished.owners.iter().filter_map(|own| {
-            Some((
-                own,
-                self.owners
-                    .iter()
-                    .find(|total| (&total.name, total.copy) == (&own.name, own.copy))?,
-            ))
-        }) {
-            own.counters
-                .all()
-                .into_iter()
-                .zip(total.counters.all())
-                .for_each(|((_, own), (_, total))| total.add(own.get() as usize));
-            total.counters.flushes.add(usize::from(
-                own.counters.read.get() > 0
-                    && part
-                        .file
-                        .transforms
-                        .iter()
-                        .any(|entry| entry.name == own.name && is_batched(entry)),
-            ));
-        }
-        finished.error.map_or(Ok(()), Err)
-    }
-}
-
-fn is_batched(entry: &penstock_hop_model::TransformEntry) -> bool {
-    entry.copies.to_uppercase().contains("BATCH")
 }

@@ -1,10 +1,15 @@
 //! Cuts a pipeline at its windows, and finds what cannot run without end.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
-use penstock_core::{Error, Result};
+use penstock_core::{Error, Result, StreamRunner};
 use penstock_hop_model::{PipelineFile, TransformEntry};
+use penstock_hop_pipeline::Execution;
 
 const SOURCES: [&str; 3] = ["BeamDebeziumInput", "BeamKafkaConsume", "BeamMqttInput"];
+/// These can be read again from any place, and need no word of what has been stored.
+const REPLAYABLE: [&str; 2] = ["BeamKafkaConsume", "RowGenerator"];
 /// These look at more than one row.
 const NEED_ALL_ROWS: [&str; 24] = [
     "AnalyticQuery",
@@ -92,6 +97,27 @@ fn names(all: &Names) -> impl Iterator<Item = &str> {
 }
 
 impl Shape {
+    pub fn of_stream(file: &PipelineFile) -> Result<Self> {
+        Self::of(file)?.ok_or_else(|| Error::internal("this is no stream"))
+    }
+
+    /// The cluster that it runs on, if any. Rows that end fill their windows in this process.
+    pub fn runner(&self, execution: &Execution) -> Result<Option<Arc<dyn StreamRunner>>> {
+        if self.sources.is_empty() {
+            return Ok(None);
+        }
+        let runner = execution.host.runners.stream_runner_for(execution)?;
+        let mut sources =
+            self.before.transforms.iter().filter(|own| self.sources.contains(&own.name));
+        match sources.find(|own| runner.is_some() && !REPLAYABLE.contains(&&*own.plugin)) {
+            Some(entry) => {
+                Err(Error::unsupported("on a cluster, a stream reads only Kafka or Generate Rows")
+                    .hint("run it with --runner embedded")
+                    .within(&entry.name, &entry.position))
+            }
+            None => Ok(runner),
+        }
+    }
     /// `None` for a pipeline without a source that never ends, and without a window.
     pub fn of(file: &PipelineFile) -> Result<Option<Self>> {
         let runs = |own: &&TransformEntry| {

@@ -1,12 +1,12 @@
 //! `penstock run`, for a SQL project.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use clap::Args;
 use penstock_core::{Error, LogLevel, Result};
-use penstock_feeds::{Backoff, is_unavailable};
+use penstock_feeds::{Backoff, await_news, is_unavailable, try_again};
 use penstock_sql_pipelines::{DatasetReport, Outcome, Refresh, Selection};
 use serde::Serialize;
 
@@ -15,14 +15,6 @@ use crate::exit::Exit;
 use crate::options::EngineFlags;
 use crate::placement::Placement;
 use crate::{session, terminal};
-
-const LEAST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
-/// The pause between two looks for new input is this many times what a look takes.
-const PAUSE_PER_LOOK: u32 = 100;
-/// Between looks at a server's stream.
-const EAGER_PAUSE: Duration = Duration::from_millis(50);
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(125);
 
 #[derive(Args)]
 #[command(next_help_heading = "SQL project")]
@@ -164,37 +156,4 @@ fn summary(datasets: &[DatasetReport]) -> String {
             format!("{failed} failed and {} skipped of {}", count(Outcome::Skipped), datasets.len())
         }
     }
-}
-
-/// False if `stop` is set first.
-pub fn await_news(stop: &AtomicBool, is_eager: bool, mut has_news: impl FnMut() -> bool) -> bool {
-    let (mut due, nap) = (Instant::now(), if is_eager { EAGER_PAUSE } else { SIGNAL_INTERVAL });
-    while !stop.load(Ordering::Relaxed) {
-        let started = Instant::now();
-        if started >= due {
-            if has_news() {
-                return true;
-            }
-            due = started
-                + if is_eager {
-                    (started.elapsed() * 10).min(LEAST_PAUSE)
-                } else {
-                    (started.elapsed() * PAUSE_PER_LOOK).clamp(LEAST_PAUSE, LONGEST_PAUSE)
-                };
-        }
-        std::thread::sleep(nap);
-    }
-    false
-}
-
-/// Waits for a server that is away, and says whether to go on.
-pub fn try_again(
-    run: &penstock_core::Run,
-    name: &str,
-    stop: &AtomicBool,
-    backoff: &mut Backoff,
-) -> bool {
-    let (pause, since) = (backoff.pause(), Instant::now());
-    run.log(LogLevel::Minimal, name, &format!("trying again in {pause:.1?}"));
-    await_news(stop, false, || run.is_over() || since.elapsed() >= pause) && !run.is_over()
 }
