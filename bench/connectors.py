@@ -11,27 +11,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import duckdb
+from drawn import Transform, pipeline
 
 FIELDS = {"id": "Integer", "name": "String", "price": "Number", "city": "String"}
 ROWS = "SELECT i AS id, 'name ' || hash(i) % 100000 AS name, (hash(i) % 100000) / 100 AS price, 'city ' || i % 500 AS city FROM range({}, {}) t(i)"
 TABLE = "DROP TABLE IF EXISTS bench; CREATE TABLE bench (id bigint {}, name text, price float8, city text)"
-Transform = tuple[str, dict[str, Any]]
-
-
-def xml(settings: Any) -> str:
-    if not isinstance(settings, dict):
-        return str(settings)
-    pairs = [(k, own) for k, v in settings.items() for own in (v if isinstance(v, list) else [v])]
-    return "".join(f"<{tag}>{xml(value)}</{tag}>" for tag, value in pairs)
-
-
-def pipeline(*transforms: Transform) -> None:
-    hops = [{"from": at, "to": at + 1, "enabled": "Y"} for at in range(len(transforms) - 1)]
-    entries = [{"name": at, "type": kind, **own} for at, (kind, own) in enumerate(transforms)]
-    Path("main.hpl").write_text(xml({"pipeline": {"order": {"hop": hops}, "transform": entries}}))
 
 
 def psql(*commands: str) -> str:

@@ -1,5 +1,6 @@
 //! Sources of messages that never end, and sinks for them.
 
+mod ahead;
 pub mod kafka;
 pub mod mqtt;
 pub mod postgres;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 use penstock_core::{Code, Error, Result};
 
+pub use ahead::ReadAhead;
 pub use waiting::{Backoff, await_news, try_again};
 
 const UNAVAILABLE: &str = "SERVER_UNAVAILABLE";

@@ -35,6 +35,20 @@ impl Word {
         Some(Self((bytes << (64 - 8 * len)) | ((ZERO_DIGITS >> 8) >> (8 * len - 8))))
     }
 
+    /// Quicker than [`Word::of`], where eight bytes can be loaded.
+    #[inline(always)]
+    pub fn loaded(text: crate::Spelling) -> Option<Self> {
+        let (bytes, len) = (u64::from_le_bytes(*text.window()?), text.len());
+        (1..=8)
+            .contains(&len)
+            .then(|| Self((bytes << (64 - 8 * len)) | ((ZERO_DIGITS >> 8) >> (8 * len - 8))))
+    }
+
+    #[inline(always)]
+    pub fn is_digits(self) -> bool {
+        self.strays() == 0
+    }
+
     /// The top bit is set in the first byte that is no digit, and in none before it.
     #[inline(always)]
     fn strays(self) -> u64 {

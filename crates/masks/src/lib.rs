@@ -25,6 +25,7 @@ mod java_regex;
 mod locale;
 mod number;
 mod rounding;
+mod spelling;
 mod zone;
 mod zone_names;
 
@@ -37,4 +38,5 @@ pub use java_regex::{Captures, JavaRegex, RegexError, RegexFlags, Replacement};
 pub use locale::{DateNames, Locale, NumberSymbols};
 pub use number::{NumberMask, Parsed};
 pub use rounding::Rounding;
+pub use spelling::Spelling;
 pub use zone::Zone;

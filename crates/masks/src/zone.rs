@@ -176,6 +176,12 @@ impl Zone {
         local.saturating_sub(offset.into())
     }
 
+    /// Whether its clocks never change.
+    #[inline]
+    pub(crate) fn is_fixed(self) -> bool {
+        matches!(self.0, Rules::Fixed { .. })
+    }
+
     fn offset_of_local(self, tz: Tz, local: i64) -> i32 {
         let found = tz.offset_from_local_datetime(&within_tables(local)).latest().map(total);
         match found {

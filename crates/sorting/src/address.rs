@@ -1,7 +1,5 @@
 //! Names a row among many batches by one integer, which grows in row order.
 
-use penstock_core::Batch;
-
 /// An address is the index of a batch, followed by the index of a row in it.
 #[derive(Clone, Copy)]
 pub struct Addresses {
@@ -10,10 +8,10 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    pub fn of(batches: &[Batch]) -> Self {
+    pub fn of(lengths: &[usize]) -> Self {
         let bits_below = |count: usize| bits_for(count.saturating_sub(1) as u64);
-        let longest = batches.iter().map(Batch::len).max().unwrap_or(0);
-        Self { batch_bits: bits_below(batches.len()), row_bits: bits_below(longest).max(1) }
+        let longest = lengths.iter().copied().max().unwrap_or(0);
+        Self { batch_bits: bits_below(lengths.len()), row_bits: bits_below(longest).max(1) }
     }
 
     pub fn bits(self) -> u32 {

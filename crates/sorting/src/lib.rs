@@ -1,10 +1,11 @@
 //! A stable sort of any number of rows, on all cores and within `--memory`.
 //!
-//! Batches are held as they came. What is sorted is one integer for each row, made of its key and
+//! Batches are held [`dense`]. What is sorted is one integer for each row, made of its key and
 //! its [`address`]; the rows are then gathered in that order. When memory runs out, what is held
 //! is written to disk as a sorted run, and the runs are merged at the end.
 
 mod address;
+mod dense;
 mod gather;
 mod keys;
 mod memory;

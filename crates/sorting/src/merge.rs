@@ -9,7 +9,7 @@ use std::sync::Arc;
 use arrow::row::OwnedRow;
 use penstock_core::{BATCH_ROWS, Batch, NodeContext, Result, SpillFile, Spilled};
 
-use crate::sorter::Sorted;
+use crate::sorter::{Held, Sorted};
 use crate::{Piece, SortKeys};
 
 /// How a merge spends its part of `--memory`.
@@ -118,7 +118,7 @@ fn merge(
         leftovers.resize(loaded.iter().flatten().count() * Budget::of(cx).block_bytes);
         let reservation = cx.reserve_memory();
         reservation.grow(bytes + slice.iter().map(|rows| keys.working_memory(rows)).sum::<usize>());
-        take(Sorted::new(cx, keys, slice, reservation)?)?;
+        take(Sorted::new(cx, keys, Held::all(cx, keys, slice)?, reservation)?)?;
     }
     Ok(())
 }

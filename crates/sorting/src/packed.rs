@@ -1,16 +1,16 @@
 //! Sorts by numbers, dates and booleans whose ranges fit one integer together with the address.
 
-use std::cmp::Ordering;
 use std::ops::{BitOr, Shl};
 
 use arrow::array::{Array, Int64Array};
 use arrow::compute::{SortOptions, max, min};
-use penstock_core::{Batch, NodeContext, Result};
+use penstock_core::{Batch, NodeContext, Result, RowOrder};
 
-use super::SortKeys;
-use super::address::{Addresses, bits_for, low_bits};
-use super::partition::{fill_items, sort_in_parts};
+use crate::address::{bits_for, low_bits};
+use crate::gather::Gatherer;
 use crate::keys::{has_ordinals, ordinals};
+use crate::partition::{fill_items, sort_in_parts};
+use crate::{Key, SortKeys};
 
 /// Midnight is a multiple of this many milliseconds in every time zone, which saves 20 bits.
 const QUARTER_HOUR: i64 = 900_000;
@@ -23,68 +23,118 @@ trait Item:
 impl Item for u64 {}
 impl Item for u128 {}
 
-/// How the keys of some batches are packed.
-pub struct Layout {
-    /// The keys that decide the order; the input is already in the order of the others.
-    keys: Vec<(Key, Range)>,
-    lengths: Vec<usize>,
-    addresses: Addresses,
+/// What one batch shows of one key.
+pub struct Survey {
+    range: Range,
+    /// Whether the rows are in the order of this key and those after it.
+    is_ordered: bool,
+    first: i128,
+    last: i128,
 }
 
-impl Layout {
-    /// Gives none if the keys do not fit.
-    pub fn choose(
-        cx: &NodeContext,
-        keys: &SortKeys,
-        batches: &[Batch],
-        addresses: Addresses,
-    ) -> Result<Option<Self>> {
-        if !keys.keys.iter().all(|key| has_ordinals(&key.data_type)) {
-            return Ok(None);
-        }
-        let read = |key: &crate::Key| {
-            let part = |batch: &Batch| ordinals(&key.values(batch)?);
-            let parts = cx.parallel(batches.iter().collect(), part)?;
-            Ok(Key { parts, options: key.options })
-        };
-        let mut keys = keys.keys.iter().map(read).collect::<Result<Vec<Key>>>()?;
-        let lengths: Vec<usize> = batches.iter().map(Batch::len).collect();
-
-        // A stable sort keeps any order that the input has, so such trailing keys can be left out.
-        for first in 0..keys.len() {
-            if is_ordered(cx, &keys[first..], &lengths)? {
-                keys.truncate(first);
-                break;
+/// One for each key, or none if some key is no integer. `batch` must have rows.
+pub fn survey(keys: &SortKeys, batch: &Batch) -> Result<Vec<Survey>> {
+    if !keys.keys.iter().all(|key| has_ordinals(&key.data_type)) {
+        return Ok(Vec::new());
+    }
+    // For each row but the last: whether the next one belongs before it.
+    let (mut drops, mut surveys) = (vec![false; batch.len() - 1], Vec::new());
+    for key in keys.keys.iter().rev() {
+        let values = ordinals(&key.values(batch)?)?;
+        let rank = |row: usize| rank(values.is_valid(row).then(|| values.value(row)), key.options);
+        match (values.null_count(), key.options.descending) {
+            (0, false) => note_drops(&mut drops, values.values(), &values.values()[1..]),
+            (0, true) => note_drops(&mut drops, &values.values()[1..], values.values()),
+            _ => {
+                let ranks = Vec::from_iter((0..values.len()).map(rank));
+                note_drops(&mut drops, &ranks, &ranks[1..]);
             }
         }
-        let measure = |key: Key| Range::of(cx, &key).map(|range| (key, range));
-        let keys = keys.into_iter().map(measure).collect::<Result<_>>()?;
-        let layout = Self { keys, lengths, addresses };
-        Ok((layout.bits() <= u128::BITS).then_some(layout))
+        let (first, last) = (rank(0), rank(drops.len()));
+        surveys.insert(
+            0,
+            Survey { range: Range::of(&values), is_ordered: !drops.contains(&true), first, last },
+        );
+    }
+    Ok(surveys)
+}
+
+fn note_drops<T: Ord>(drops: &mut [bool], values: &[T], next: &[T]) {
+    for ((drops, value), next) in drops.iter_mut().zip(values).zip(next) {
+        *drops = (value > next) | (*drops & (value == next));
+    }
+}
+
+/// Ascends in the order of the sort.
+fn rank(value: Option<i64>, options: SortOptions) -> i128 {
+    match value {
+        None if options.nulls_first => i128::MIN,
+        None => i128::MAX,
+        Some(value) if options.descending => -i128::from(value),
+        Some(value) => value.into(),
+    }
+}
+
+/// How the keys of some batches are packed.
+pub struct Layout<'a> {
+    /// The keys that decide the order; the input is already in the order of the others.
+    keys: Vec<(&'a Key, Range)>,
+    columns: Vec<usize>,
+    rows: &'a Gatherer,
+}
+
+impl<'a> Layout<'a> {
+    /// Gives none if the keys do not fit. `surveys` are those of each batch.
+    pub fn choose(keys: &'a SortKeys, surveys: &[Vec<Survey>], rows: &'a Gatherer) -> Option<Self> {
+        surveys.first()?.first()?;
+        let is_ordered = |from: &usize| {
+            let follows = |pair: &[Vec<Survey>]| {
+                pair[0][*from..]
+                    .iter()
+                    .map(|own| own.last)
+                    .le(pair[1][*from..].iter().map(|own| own.first))
+            };
+            surveys.iter().all(|batch| batch[*from].is_ordered) && surveys.windows(2).all(follows)
+        };
+        // A stable sort keeps any order that the input has, so such trailing keys can be left out.
+        let count = (0..keys.keys.len()).find(is_ordered).unwrap_or(keys.keys.len());
+        let range =
+            |at: usize| surveys.iter().map(|batch| batch[at].range).fold(Range::EMPTY, Range::with);
+        let columns = keys.columns()[..count].to_vec();
+        let layout = Self {
+            keys: (0..count).map(|at| (&keys.keys[at], range(at))).collect(),
+            columns,
+            rows,
+        };
+        (layout.bits() <= u128::BITS).then_some(layout)
     }
 
-    /// Gives none if the rows are in order already.
-    pub fn sort(self, cx: &NodeContext) -> Result<Option<Vec<u64>>> {
-        Ok(if self.keys.is_empty() {
-            None
-        } else if self.bits() <= u64::BITS {
-            Some(self.sort_as::<u64>(cx)?)
-        } else {
-            Some(self.sort_as::<u128>(cx)?.iter().map(|&item| item as u64).collect())
-        })
+    /// Has each row's address in its low bits.
+    pub fn sort(self, cx: &NodeContext) -> Result<Vec<u64>> {
+        match self.bits() <= u64::BITS {
+            true => self.sort_as::<u64>(cx),
+            false => Ok(self.sort_as::<u128>(cx)?.iter().map(|&item| item as u64).collect()),
+        }
     }
 
     fn bits(&self) -> u32 {
         let key_bits = self.keys.iter().map(|(_, range)| range.bits() + u32::from(range.has_nulls));
-        key_bits.sum::<u32>() + self.addresses.bits()
+        key_bits.sum::<u32>() + self.rows.addresses.bits()
     }
 
-    fn sort_as<T: Item>(self, cx: &NodeContext) -> Result<Vec<T>> {
-        let mut items = fill_items(cx, &self.lengths, |batch, items: &mut [T]| {
-            self.keys.iter().for_each(|(key, range)| key.pack(batch, range, items));
-            append_bits(items, self.addresses.bits(), self.addresses.first_in(batch)..);
+    fn sort_as<T: Item>(&self, cx: &NodeContext) -> Result<Vec<T>> {
+        let addresses = self.rows.addresses;
+        let mut items = fill_items(cx, &self.rows.lengths, |batch, items: &mut [T]| {
+            let columns = self.rows.unpack(batch, &self.columns)?;
+            for (key, range) in &self.keys {
+                range.pack(&ordinals(&key.values(&columns)?)?, key.options, items);
+            }
+            append_bits(items, addresses.bits(), addresses.first_in(batch)..);
+            Ok(())
         })?;
-        sort_in_parts(cx, &mut items, T::cmp, <[T]>::sort_unstable)?;
+        if !self.keys.is_empty() {
+            sort_in_parts(cx, &mut items, T::cmp, <[T]>::sort_unstable)?;
+        }
         Ok(items)
     }
 }
@@ -93,51 +143,8 @@ fn append_bits<T: Item>(items: &mut [T], bits: u32, codes: impl Iterator<Item = 
     items.iter_mut().zip(codes).for_each(|(item, code)| *item = *item << bits | T::from(code));
 }
 
-/// One key, in each batch.
-struct Key {
-    parts: Vec<Int64Array>,
-    options: SortOptions,
-}
-
-impl Key {
-    fn compare(&self, left: (usize, usize), right: (usize, usize)) -> Ordering {
-        let value = |(batch, row): (usize, usize)| {
-            let part = &self.parts[batch];
-            part.is_valid(row).then(|| part.value(row))
-        };
-        let (left, right) = (value(left), value(right));
-        let is_reversed = match left.is_some() && right.is_some() {
-            true => self.options.descending,
-            false => !self.options.nulls_first,
-        };
-        if is_reversed { right.cmp(&left) } else { left.cmp(&right) }
-    }
-
-    fn pack<T: Item>(&self, batch: usize, range: &Range, items: &mut [T]) {
-        let (part, bits) = (&self.parts[batch], range.bits());
-        let flip = if self.options.descending { low_bits(bits) } else { 0 };
-        if range.has_nulls {
-            let present =
-                part.iter().map(|value| u64::from(value.is_some() == self.options.nulls_first));
-            append_bits(items, 1, present);
-            append_bits(items, bits, part.iter().map(|v| v.map_or(0, |v| range.code(v) ^ flip)));
-        } else {
-            append_bits(items, bits, part.values().iter().map(|&value| range.code(value) ^ flip));
-        }
-    }
-}
-
-fn is_ordered(cx: &NodeContext, keys: &[Key], lengths: &[usize]) -> Result<bool> {
-    let in_order = |left, right| {
-        let mut orders = keys.iter().map(|key| key.compare(left, right));
-        orders.find(|order| order.is_ne()) != Some(Ordering::Greater)
-    };
-    let seams = (1..lengths.len()).all(|at| in_order((at - 1, lengths[at - 1] - 1), (at, 0)));
-    let within = |at: usize| Ok((1..lengths[at]).all(|row| in_order((at, row - 1), (at, row))));
-    Ok(seams && !cx.parallel((0..lengths.len()).collect(), within)?.contains(&false))
-}
-
 /// The values that a key was seen to take.
+#[derive(Clone, Copy)]
 struct Range {
     lowest: i64,
     highest: i64,
@@ -146,17 +153,25 @@ struct Range {
 }
 
 impl Range {
-    fn of(cx: &NodeContext, key: &Key) -> Result<Self> {
-        let seen = cx.parallel(key.parts.iter().collect(), |part| {
-            let is_round = part.iter().flatten().all(|value| value % QUARTER_HOUR == 0);
-            Ok((min(part), max(part), is_round))
-        })?;
-        Ok(Self {
-            lowest: seen.iter().filter_map(|(lowest, ..)| *lowest).min().unwrap_or(0),
-            highest: seen.iter().filter_map(|(_, highest, _)| *highest).max().unwrap_or(0),
-            in_quarter_hours: seen.iter().all(|(.., is_round)| *is_round),
-            has_nulls: key.parts.iter().any(|part| part.null_count() > 0),
-        })
+    const EMPTY: Self =
+        Self { lowest: i64::MAX, highest: i64::MIN, in_quarter_hours: true, has_nulls: false };
+
+    fn of(values: &Int64Array) -> Self {
+        Self {
+            lowest: min(values).unwrap_or(Self::EMPTY.lowest),
+            highest: max(values).unwrap_or(Self::EMPTY.highest),
+            in_quarter_hours: values.iter().flatten().all(|value| value % QUARTER_HOUR == 0),
+            has_nulls: values.null_count() > 0,
+        }
+    }
+
+    fn with(self, other: Self) -> Self {
+        Self {
+            lowest: self.lowest.min(other.lowest),
+            highest: self.highest.max(other.highest),
+            in_quarter_hours: self.in_quarter_hours && other.in_quarter_hours,
+            has_nulls: self.has_nulls || other.has_nulls,
+        }
     }
 
     #[inline]
@@ -166,6 +181,21 @@ impl Range {
     }
 
     fn bits(&self) -> u32 {
-        bits_for(self.code(self.highest))
+        bits_for(self.code(self.highest.max(self.lowest)))
+    }
+
+    fn pack<T: Item>(&self, values: &Int64Array, options: SortOptions, items: &mut [T]) {
+        let bits = self.bits();
+        let flip = if options.descending { low_bits(bits) } else { 0 };
+        if self.has_nulls {
+            append_bits(
+                items,
+                1,
+                values.iter().map(|value| u64::from(value.is_some() == options.nulls_first)),
+            );
+            append_bits(items, bits, values.iter().map(|v| v.map_or(0, |v| self.code(v) ^ flip)));
+        } else {
+            append_bits(items, bits, values.values().iter().map(|&value| self.code(value) ^ flip));
+        }
     }
 }

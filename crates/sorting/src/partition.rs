@@ -11,15 +11,12 @@ const SMALLEST_PART: usize = 1 << 15;
 pub fn fill_items<T: Clone + Default + Send>(
     cx: &NodeContext,
     lengths: &[usize],
-    fill: impl Fn(usize, &mut [T]) + Sync,
+    fill: impl Fn(usize, &mut [T]) -> Result<()> + Sync,
 ) -> Result<Vec<T>> {
     let mut items = vec![T::default(); lengths.iter().sum()];
     let mut rest = items.as_mut_slice();
     let shares = lengths.iter().filter_map(|&len| rest.split_off_mut(..len)).enumerate().collect();
-    cx.parallel(shares, |(batch, share)| {
-        fill(batch, share);
-        Ok(())
-    })?;
+    cx.parallel(shares, |(batch, share)| fill(batch, share))?;
     Ok(items)
 }
 

@@ -6,37 +6,36 @@
 use std::cmp::Ordering;
 
 use arrow::row::Rows;
-use penstock_core::{Batch, NodeContext, Result};
+use penstock_core::{NodeContext, Result, RowOrder};
 
 use super::SortKeys;
 use super::address::Addresses;
+use super::gather::Gatherer;
 use super::partition::{fill_items, sort_in_parts};
 
 /// So few ties are compared by their whole keys.
 const FEW: usize = 8;
 
-/// The rows' addresses in sorted order, or none if that is the order that they have.
-pub fn sort(
-    cx: &NodeContext,
-    keys: &SortKeys,
-    batches: &[Batch],
-    addresses: Addresses,
-) -> Result<Option<Vec<u64>>> {
-    let rows = cx.parallel(batches.iter().collect(), |batch| keys.encode(batch))?;
-    if rows.iter().flatten().is_sorted() {
-        return Ok(None);
-    }
+/// The rows' addresses in sorted order.
+pub fn sort(cx: &NodeContext, keys: &SortKeys, held: &Gatherer) -> Result<Vec<u64>> {
+    let (addresses, columns) = (held.addresses, keys.columns());
+    let rows = cx.parallel((0..held.lengths.len()).collect(), |batch| {
+        keys.encode(&held.unpack(batch, &columns)?)
+    })?;
+    let is_ordered = rows.iter().flatten().is_sorted();
     let width = (u128::BITS - addresses.bits()) as usize / 8;
     let keys = KeyBytes { rows, addresses, width };
-    let lengths: Vec<usize> = batches.iter().map(Batch::len).collect();
-    let mut items = fill_items(cx, &lengths, |batch, items: &mut [u128]| {
+    let mut items = fill_items(cx, &held.lengths, |batch, items: &mut [u128]| {
         for (item, address) in items.iter_mut().zip(addresses.first_in(batch)..) {
             *item = keys.load(address.into(), 0);
         }
+        Ok(())
     })?;
-    sort_in_parts(cx, &mut items, |a, b| keys.compare(*a, *b), |part| keys.sort(part))?;
+    if !is_ordered {
+        sort_in_parts(cx, &mut items, |a, b| keys.compare(*a, *b), |part| keys.sort(part))?;
+    }
     drop(keys);
-    Ok(Some(items.iter().map(|&item| item as u64).collect()))
+    Ok(items.iter().map(|&item| item as u64).collect())
 }
 
 struct KeyBytes {

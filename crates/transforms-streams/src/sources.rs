@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use penstock_core::{Batch, Error, Failures, Output, Result, Source, Split, Splits, Task};
 use penstock_feeds::kafka::{self, Start};
-use penstock_feeds::{Feed, Message, mqtt};
+use penstock_feeds::{Feed, Message, ReadAhead, mqtt};
 use penstock_hop_pipeline::{PlanContext, Purpose, Step, Transform};
 use penstock_hop_values::ValueType;
 use schemars::JsonSchema;
@@ -159,8 +159,9 @@ impl Transform for BeamKafkaConsume {
             (Part::Value, &self.message_field, kind_named(&self.message_type)?),
             (Part::Time, if is_timed { MESSAGE_TIME } else { "" }, ValueType::Date),
         ];
-        let open: Open =
-            Box::new(move |_| Ok(Box::new(kafka::Reader::new(cluster, topics, start)?)));
+        let open: Open = Box::new(move |_| {
+            Ok(Box::new(ReadAhead::new(Box::new(kafka::Reader::new(cluster, topics, start)?))))
+        });
         source_step(
             cx,
             Decoding::new(cx, parts),

@@ -1,12 +1,14 @@
 //! Finds records and separators from bit masks, where quotes simply alternate.
 
 use super::chunk::{Found, Record};
-use super::{Dialect, simd};
+use super::{Dialect, scan, simd};
 
 /// The separators of a chunk that are outside quotes, as one bit for each byte.
 pub struct Bitmap {
     separators: Vec<u64>,
-    pub opening_quotes: Vec<u32>,
+    opening_quotes: Vec<u64>,
+    /// Of those that open.
+    pub quote_count: usize,
     pub has_doubled_quotes: bool,
     pub has_text_after_quote: bool,
 }
@@ -18,10 +20,11 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
     if dialect.escape.bytes().next().is_some_and(|first| memchr::memchr(first, text).is_some()) {
         return None;
     }
-    let mut separators = Vec::with_capacity(text.len().div_ceil(64));
-    let mut records = Vec::with_capacity(text.len() / 64);
-    let (mut opening_quotes, mut doubled_quotes, mut has_text_after_quote) = (Vec::new(), 0, false);
-    let (mut start, mut start_line, mut lines) = (0, 0, 0);
+    let blocks = text.len().div_ceil(64);
+    let [mut separators, mut opening_quotes, mut ends] =
+        [(); 3].map(|()| Vec::with_capacity(blocks));
+    let (mut doubled_quotes, mut quoted_breaks, mut quote_count) = (0, 0, 0);
+    let mut has_text_after_quote = false;
     // What the last byte of the block before was.
     let (mut was_inside, mut was_boundary, mut was_quote, mut was_return) = (0, 1, 0, 0);
     let needles = [separator, quote, b'\n', b'\r'];
@@ -33,40 +36,47 @@ pub fn find_records(text: &[u8], dialect: &Dialect) -> Option<Found> {
         let after_quote = quotes << 1 | was_quote;
         let opening = quotes & inside;
         let stray = opening & !(boundaries << 1 | was_boundary | after_quote);
-        if stray != 0 || (!dialect.quoted_breaks && breaks & inside != 0) {
+        if stray != 0 {
             return false;
         }
+        quoted_breaks |= breaks & inside;
         doubled_quotes |= opening & after_quote;
         let stray_text = after_quote & !(inside | boundaries | quotes);
         has_text_after_quote |= stray_text != 0
             && separators.len() * 64 + (stray_text.trailing_zeros() as usize) < text.len();
-        let mut unlisted = opening;
-        while unlisted != 0 {
-            opening_quotes.push(separators.len() as u32 * 64 + unlisted.trailing_zeros());
-            unlisted &= unlisted - 1;
-        }
-
-        let mut ends = breaks & !inside;
-        while ends != 0 {
-            let end = separators.len() * 64 + ends.trailing_zeros() as usize;
-            records.push(Record { start: start as u32, end: end as u32, line: start_line });
-            start = end + 1 + usize::from(text.get(end..end + 2) == Some(b"\r\n"));
-            start_line = lines + (breaks & (ends ^ (ends - 1))).count_ones();
-            ends &= ends - 1;
-        }
+        // The masks are only stored here, as a loop over their bits would be mispredicted.
         separators.push(marks & !inside);
-        lines += breaks.count_ones();
+        opening_quotes.push(opening);
+        ends.push(breaks & !inside);
+        quote_count += opening.count_ones() as usize;
         was_inside = 0_u64.wrapping_sub(inside >> 63);
         (was_boundary, was_quote, was_return) = (boundaries >> 63, quotes >> 63, returns >> 63);
         true
     });
+    if !is_regular || (quoted_breaks != 0 && !dialect.quoted_breaks) {
+        return None;
+    }
+    let (mut start, mut line) = (0, 0);
+    let records = Vec::from_iter(simd::set_bits(&ends).into_iter().map(|end| {
+        let record = Record { start: start as u32, end, line };
+        let end = end as usize;
+        line += 1 + if quoted_breaks == 0 { 0 } else { scan::count_breaks(&text[start..end]) };
+        start = end + 1 + usize::from(text.get(end..end + 2) == Some(b"\r\n"));
+        record
+    }));
     let has_doubled_quotes = doubled_quotes != 0;
-    let bitmap = Bitmap { separators, opening_quotes, has_doubled_quotes, has_text_after_quote };
+    let bitmap = Bitmap {
+        separators,
+        opening_quotes,
+        quote_count,
+        has_doubled_quotes,
+        has_text_after_quote,
+    };
     let is_whole = |record: &Record| {
         record.is_empty() || bitmap.count_within(record) + 1 >= dialect.min_fields
     };
-    let is_usable = is_regular && (dialect.min_fields <= 1 || records.iter().all(is_whole));
-    is_usable.then_some(Found { records, length: start, lines: start_line, bitmap: Some(bitmap) })
+    let is_usable = dialect.min_fields <= 1 || records.iter().all(is_whole);
+    is_usable.then_some(Found { records, length: start, lines: line, bitmap: Some(bitmap) })
 }
 
 /// The byte to look for, and a mask that clears the matches if there is nothing to look for.
@@ -94,37 +104,10 @@ impl Bitmap {
 
     /// The offset of each separator.
     pub fn offsets(&self) -> Vec<u32> {
-        simd::with_bit_instructions(
-            #[inline(always)]
-            || self.list_offsets(),
-        )
+        simd::set_bits(&self.separators)
     }
 
-    #[inline(always)]
-    fn list_offsets(&self) -> Vec<u32> {
-        const GROUP: usize = 8;
-        let count: usize = self.separators.iter().map(|mask| mask.count_ones() as usize).sum();
-        let mut offsets = vec![0; count + GROUP];
-        let mut filled = 0;
-        for (block, &mask) in self.separators.iter().enumerate() {
-            let (base, end) = (block as u32 * 64, filled + mask.count_ones() as usize);
-            let mut mask = mask;
-            // Writing too many, which the next block overwrites, saves a mispredicted branch.
-            let mut write = |slots: &mut [u32]| {
-                for slot in slots {
-                    *slot = base + mask.trailing_zeros();
-                    mask &= mask.wrapping_sub(1);
-                }
-            };
-            write(&mut offsets[filled..filled + GROUP]);
-            filled += GROUP;
-            while filled < end {
-                write(&mut offsets[filled..filled + GROUP]);
-                filled += GROUP;
-            }
-            filled = end;
-        }
-        offsets.truncate(count);
-        offsets
+    pub fn opening_quotes(&self) -> Vec<u32> {
+        simd::set_bits(&self.opening_quotes)
     }
 }

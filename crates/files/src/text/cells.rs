@@ -52,6 +52,20 @@ impl Cells {
         })
     }
 
+    /// Each value's length, and bytes that start with it. A parser reads on to save itself branches.
+    #[inline]
+    pub fn overlong_bytes(&self) -> impl ExactSizeIterator<Item = (&[u8], usize)> {
+        let (text, rewritten) = (self.text.as_str().as_bytes(), self.rewritten.as_bytes());
+        self.spans.iter().map(move |&Span { start, end }| match text.get(start as usize..) {
+            Some(rest) => (rest, end.wrapping_sub(start) as usize),
+            None => {
+                let value =
+                    rewritten.get((start & !REWRITTEN) as usize..end as usize).unwrap_or_default();
+                (value, value.len())
+            }
+        })
+    }
+
     pub fn set_null(&mut self, row: usize) {
         self.spans[row] = Span::NULL;
     }

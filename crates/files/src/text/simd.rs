@@ -16,8 +16,57 @@ pub fn for_each_block(text: &[u8], needles: [u8; 4], visit: impl FnMut(Masks) ->
     walk(text, |block| portable_masks(block, needles), visit)
 }
 
-/// Compiles `work`, if it is inlined, to count and find bits with single instructions too.
-pub fn with_bit_instructions<T>(work: impl FnOnce() -> T) -> T {
+/// The places of the bits that are set in each byte.
+static BITS_OF_BYTE: [[u32; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut rest, mut slot) = (byte, 0);
+        while rest != 0 {
+            table[byte][slot] = usize::trailing_zeros(rest);
+            (rest, slot) = (rest & (rest - 1), slot + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// The place of each bit that is set. It writes too many, which the next step overwrites, and so
+/// needs no branch that depends on the bits.
+pub fn set_bits(masks: &[u64]) -> Vec<u32> {
+    const SLACK: usize = 64;
+    with_recent_instructions(
+        #[inline(always)]
+        || {
+            let count: usize = masks.iter().map(|mask| mask.count_ones() as usize).sum();
+            let (mut places, mut filled) = (vec![0; count + SLACK], 0);
+            let is_sparse = count < 2 * masks.len();
+            for (&mask, base) in masks.iter().zip((0_u32..).step_by(64)) {
+                let Some(slots) = places[filled..].first_chunk_mut::<SLACK>() else { break };
+                if is_sparse && mask.count_ones() <= 3 {
+                    let mut rest = mask;
+                    for slot in &mut slots[..3] {
+                        *slot = base + rest.trailing_zeros();
+                        rest &= rest.wrapping_sub(1);
+                    }
+                } else {
+                    for shift in (0..64).step_by(8) {
+                        let before =
+                            ((mask & ((1 << shift) - 1)).count_ones() as usize).min(SLACK - 8);
+                        let bits = BITS_OF_BYTE[usize::from((mask >> shift) as u8)];
+                        slots[before..before + 8]
+                            .copy_from_slice(&bits.map(|bit| base + shift + bit));
+                    }
+                }
+                filled += mask.count_ones() as usize;
+            }
+            places.truncate(count);
+            places
+        },
+    )
+}
+
+/// Compiles `work`, if it is inlined, with wide vectors and the instructions that count bits too.
+fn with_recent_instructions<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     {
         if x86::is_recent() {

@@ -72,7 +72,7 @@ impl<'a> Table<'a> {
         match &chunk.bitmap {
             Some(bitmap) => {
                 table.quoting = match dialect.quote.as_bytes() {
-                    _ if bitmap.opening_quotes.is_empty() => Quoting::None,
+                    _ if bitmap.quote_count == 0 => Quoting::None,
                     &[quote] if !bitmap.has_doubled_quotes => Quoting::Outer(quote),
                     _ => Quoting::Any,
                 };
@@ -83,7 +83,7 @@ impl<'a> Table<'a> {
         }
         table.common_count = table.trim_to_common_count();
         if let (Some(bitmap), Some(count)) = (&chunk.bitmap, table.common_count)
-            && bitmap.opening_quotes.len() <= FEW_QUOTES_A_ROW * table.len()
+            && bitmap.quote_count <= FEW_QUOTES_A_ROW * table.len()
         {
             table.quoted_fields = Some(table.find_quoted_fields(bitmap, count));
         }
@@ -220,12 +220,18 @@ impl<'a> Table<'a> {
 
     fn find_quoted_fields(&self, bitmap: &Bitmap, count: usize) -> Vec<bool> {
         let mut quoted = vec![false; count + 1];
-        let mut rows = self.rows.iter().peekable();
-        for &at in &bitmap.opening_quotes {
+        let (mut rows, mut field) = (self.rows.iter().peekable(), 0_usize);
+        for at in bitmap.opening_quotes() {
             while rows.next_if(|row| row.end <= at).is_some() {}
             let Some(row) = rows.peek().filter(|row| row.start <= at) else { continue };
             let separators = &self.separators[row.first as usize..][..count];
-            quoted[separators.iter().filter(|&&separator| separator < at).count()] = true;
+            let is_in_same_field =
+                separators.get(field.wrapping_sub(1)).is_none_or(|&start| start < at)
+                    && separators.get(field).is_none_or(|&end| at < end);
+            if !is_in_same_field {
+                field = separators.iter().filter(|&&separator| separator < at).count();
+            }
+            quoted[field] = true;
         }
         quoted
     }

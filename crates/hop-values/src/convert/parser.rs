@@ -8,7 +8,7 @@ use arrow::datatypes::{
     ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType,
 };
 use penstock_core::{Error, Failure, Failures, Result, quoted};
-use penstock_masks::{Zone, java};
+use penstock_masks::{Spelling, Zone, java};
 
 use super::reader::Reader;
 use super::wording;
@@ -16,7 +16,7 @@ use crate::{ColumnBuilder, DecimalBuilder, Field, Rules, Trim, Value, ValueType,
 
 /// Parses UTF-8 texts straight into a column. An empty text is null.
 ///
-/// Each loop tries its mask's shortcut first, and leaves all else to one slow path.
+/// Each loop tries its mask's shortcuts first, and leaves all else to one slow path.
 #[derive(Clone, Debug)]
 pub struct TextParser {
     name: String,
@@ -69,16 +69,49 @@ impl TextParser {
     /// A text that does not convert is null, and is added to `failures`.
     pub fn parse<'a>(
         &self,
+        texts: impl Iterator<Item: Into<Spelling<'a>>>,
+        failures: &mut Failures,
+    ) -> Result<ArrayRef> {
+        let spellings = texts.map(Into::into);
+        Ok(match (&self.reader, self.kind) {
+            (Reader::Number { mask, .. }, ValueType::Integer) => {
+                Arc::new(self.primitive::<Int64Type>(
+                    spellings,
+                    failures,
+                    |text| mask.parse_short_i64(text),
+                    |text| mask.parse_plain_i64(text),
+                ))
+            }
+            (Reader::Number { mask, .. }, ValueType::Number) => {
+                Arc::new(self.primitive::<Float64Type>(
+                    spellings,
+                    failures,
+                    |text| mask.parse_short_f64(text),
+                    |text| mask.parse_plain_f64(text),
+                ))
+            }
+            (Reader::Date(mask), _) => Arc::new(self.primitive::<TimestampMillisecondType>(
+                spellings,
+                failures,
+                |text| mask.parse_short(text),
+                |text| mask.parse_plain(text),
+            )),
+            (Reader::Timestamp { .. }, _) => timestamp_array(self.primitive::<Decimal128Type>(
+                spellings,
+                failures,
+                |_| None,
+                |text| self.plain_timestamp(text),
+            )),
+            _ => self.parse_other(spellings.map(Spelling::bytes), failures)?,
+        })
+    }
+
+    fn parse_other<'a>(
+        &self,
         texts: impl Iterator<Item = &'a [u8]>,
         failures: &mut Failures,
     ) -> Result<ArrayRef> {
         Ok(match (&self.reader, self.kind) {
-            (Reader::Number { mask, .. }, ValueType::Integer) => Arc::new(
-                self.primitive::<Int64Type>(texts, failures, |text| mask.parse_plain_i64(text)),
-            ),
-            (Reader::Number { mask, .. }, ValueType::Number) => Arc::new(
-                self.primitive::<Float64Type>(texts, failures, |text| mask.parse_plain_f64(text)),
-            ),
             (Reader::Number { mask, .. }, _) => {
                 let mut column = DecimalBuilder::with_capacity(texts.size_hint().0);
                 for (row, text) in texts.enumerate() {
@@ -86,16 +119,6 @@ impl TextParser {
                     column.push(value.or_else(|| self.read_as(text, row, failures)).as_ref());
                 }
                 column.finish()
-            }
-            (Reader::Date(mask), _) => {
-                Arc::new(self.primitive::<TimestampMillisecondType>(texts, failures, |text| {
-                    mask.parse_plain(text)
-                }))
-            }
-            (Reader::Timestamp { .. }, _) => {
-                timestamp_array(self.primitive::<Decimal128Type>(texts, failures, |text| {
-                    self.plain_timestamp(text)
-                }))
             }
             (Reader::Boolean, _) => {
                 let read =
@@ -113,56 +136,78 @@ impl TextParser {
     }
 
     /// Finds the same failures and doubts as [`TextParser::parse`], but builds nothing.
-    pub fn validate<'a>(&self, texts: impl Iterator<Item = &'a [u8]>, failures: &mut Failures) {
+    pub fn validate<'a>(
+        &self,
+        texts: impl Iterator<Item: Into<Spelling<'a>>>,
+        failures: &mut Failures,
+    ) {
+        let texts = texts.map(Into::into);
         match (&self.reader, self.kind) {
             (Reader::Text | Reader::Bytes(_), _) => {}
-            (Reader::Number { mask, .. }, ValueType::Integer) => {
-                self.check(texts, failures, |text| mask.parse_plain_i64(text));
-            }
-            (Reader::Number { mask, .. }, _) => {
-                self.check(texts, failures, |text| mask.parse_plain_f64(text))
-            }
-            (Reader::Date(mask), _) => self.check(texts, failures, |text| mask.parse_plain(text)),
+            (Reader::Number { mask, .. }, ValueType::Integer) => self.check(
+                texts,
+                failures,
+                |text| mask.parse_short_i64(text).is_some(),
+                |text| mask.parse_plain_i64(text),
+            ),
+            (Reader::Number { mask, .. }, _) => self.check(
+                texts,
+                failures,
+                |text| mask.parse_short_f64(text).is_some(),
+                |text| mask.parse_plain_f64(text),
+            ),
+            (Reader::Date(mask), _) => self.check(
+                texts,
+                failures,
+                |text| mask.is_short(text),
+                |text| mask.parse_plain(text),
+            ),
             (Reader::Timestamp { .. }, _) => {
-                self.check(texts, failures, |text| self.plain_timestamp(text))
+                self.check(texts, failures, |_| false, |text| self.plain_timestamp(text))
             }
-            (Reader::Boolean, _) => self.check(texts, failures, plain_boolean),
-            _ => self.check(texts, failures, |_| None::<()>),
+            (Reader::Boolean, _) => self.check(texts, failures, |_| false, plain_boolean),
+            _ => self.check(texts, failures, |_| false, |_| None::<()>),
         }
     }
 
-    #[inline]
+    // Each loop is a function of its own, and so has the registers to itself.
+    #[inline(never)]
     fn check<'a, T>(
         &self,
-        texts: impl Iterator<Item = &'a [u8]>,
+        texts: impl Iterator<Item = Spelling<'a>>,
         failures: &mut Failures,
+        is_short: impl Fn(Spelling) -> bool,
         plain: impl Fn(&[u8]) -> Option<T>,
     ) {
         for (row, text) in texts.enumerate() {
-            if plain(text).is_none() {
-                self.read(text, row, failures);
+            if !is_short(text)
+                && !text.bytes().is_empty()
+                && apart(|| plain(text.bytes())).is_none()
+            {
+                self.read(text.bytes(), row, failures);
             }
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn primitive<'a, T: ArrowPrimitiveType<Native: FromValue>>(
         &self,
-        texts: impl Iterator<Item = &'a [u8]>,
+        texts: impl Iterator<Item = Spelling<'a>>,
         failures: &mut Failures,
+        short: impl Fn(Spelling) -> Option<T::Native>,
         plain: impl Fn(&[u8]) -> Option<T::Native>,
     ) -> PrimitiveArray<T> {
         let mut null_rows = Vec::new();
-        let mut values = Vec::with_capacity(texts.size_hint().0);
-        for text in texts {
-            let row = values.len();
-            values.push(plain(text).or_else(|| self.read_as(text, row, failures)).unwrap_or_else(
-                || {
-                    null_rows.push(row);
-                    T::Native::default()
-                },
-            ));
-        }
+        let mut other = |text: &[u8], row| {
+            plain(text).or_else(|| self.read_as(text, row, failures)).unwrap_or_else(|| {
+                null_rows.push(row);
+                T::Native::default()
+            })
+        };
+        let values =
+            Vec::from_iter(texts.enumerate().map(|(row, text)| {
+                short(text).unwrap_or_else(|| apart(|| other(text.bytes(), row)))
+            }));
         let nulls = (!null_rows.is_empty()).then(|| {
             let mut valid = BooleanBufferBuilder::new(values.len());
             valid.append_n(values.len(), true);
@@ -232,6 +277,12 @@ impl TextParser {
             (None, None) => start,
         }
     }
+}
+
+/// Keeps `work` out of its caller's loop.
+#[inline(never)]
+fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 #[inline]

@@ -1,9 +1,9 @@
 //! The fast path: masks such as `yyyy-MM-dd HH:mm:ss`, where every digit has a fixed place.
 
 use super::pattern::{Letter, Token};
-use crate::Civil;
 use crate::calendar::{gregorian_epoch_day, last_day_of_month};
 use crate::digits::TOP_BITS;
+use crate::{Civil, Spelling};
 
 const MAX_LEN: usize = 32;
 /// Four digits, and wholly Gregorian.
@@ -19,6 +19,9 @@ pub(super) struct FixedLayout {
     template: [u8; MAX_LEN],
     /// Added to a byte's difference from the template, it sets the top bit if the byte is wrong.
     headroom: [u8; MAX_LEN],
+    /// The largest difference from the template that each byte may have.
+    limits: [u8; MAX_LEN],
+    has_time: bool,
     year: Option<u8>,
     month: Option<u8>,
     day: Option<u8>,
@@ -41,6 +44,13 @@ impl FixedLayout {
                 Token::Field(letter, count) => layout.push_field(*letter, *count)?,
             }
         }
+        layout.limits =
+            std::array::from_fn(
+                |at| if at < layout.len { 0x7F - layout.headroom[at] } else { u8::MAX },
+            );
+        layout.has_time =
+            [layout.hour, layout.minute, layout.second, layout.millisecond, layout.fraction]
+                != [None; 5];
         Some(layout)
     }
 
@@ -98,25 +108,44 @@ impl FixedLayout {
     /// The local time and the fraction's nanoseconds, if the text fits and every field is in range.
     #[inline(always)]
     pub fn read(&self, text: &[u8]) -> Option<(i64, u32)> {
-        if !self.fits(text) {
-            return None;
-        }
+        self.fits(text).then(|| self.read_fields(text))?
+    }
+
+    /// Like [`FixedLayout::read`], with all bytes compared at once and no check of bounds.
+    #[inline(always)]
+    pub fn read_window(&self, text: Spelling) -> Option<(i64, u32)> {
+        let window = text.window::<{ MAX_LEN + 9 }>().filter(|_| text.len() == self.len)?;
+        let excess = |at: usize| (window[at] ^ self.template[at]).saturating_sub(self.limits[at]);
+        let fits = (0..MAX_LEN).fold(0, |all, at| all | excess(at)) == 0;
+        if fits { self.read_fields(window) } else { None }
+    }
+
+    #[inline(always)]
+    fn read_fields(&self, text: &[u8]) -> Option<(i64, u32)> {
         let field = |start: Option<u8>, count, absent| {
-            start.map_or(Some(absent), |start| read_digits(text, start.into(), count))
+            start.map_or(Some(absent), |start| {
+                read_digits(text, usize::from(start) % MAX_LEN, count)
+            })
         };
         let (year, month, day) =
             (field(self.year, 4, 1970)?, field(self.month, 2, 1)?, field(self.day, 2, 1)?);
-        let (hour, minute, second) =
-            (field(self.hour, 2, 0)?, field(self.minute, 2, 0)?, field(self.second, 2, 0)?);
         let is_date = YEARS.contains(&year)
             && (1..=12).contains(&month)
             && ((1..=LEAST_DAYS[month as usize]).contains(&day)
                 || (1..=last_day_of_month(year.into(), month.into())).contains(&(day as i32)));
-        if !is_date || hour > 23 || minute > 59 || second > 59 {
+        if !is_date {
             return None;
         }
-        let seconds = gregorian_epoch_day(year, month, day) * 86_400
-            + i64::from((hour * 60 + minute) * 60 + second);
+        let midnight = gregorian_epoch_day(year, month, day) * 86_400;
+        if !self.has_time {
+            return Some((midnight * 1000, 0));
+        }
+        let (hour, minute, second) =
+            (field(self.hour, 2, 0)?, field(self.minute, 2, 0)?, field(self.second, 2, 0)?);
+        if hour > 23 || minute > 59 || second > 59 {
+            return None;
+        }
+        let seconds = midnight + i64::from((hour * 60 + minute) * 60 + second);
         let nanos = match self.fraction {
             Some(start) => {
                 read_digits(text, start.into(), self.fraction_digits)? * self.fraction_unit()
@@ -146,6 +175,9 @@ impl FixedLayout {
         field(self.year, 4, civil.year);
         field(self.month, 2, civil.month);
         field(self.day, 2, civil.day);
+        if !self.has_time {
+            return true;
+        }
         field(self.hour, 2, civil.hour);
         field(self.minute, 2, civil.minute);
         field(self.second, 2, civil.second);

@@ -10,7 +10,7 @@ mod timestamp;
 use std::sync::Arc;
 
 use crate::zone_names::KnownZones;
-use crate::{DateNames, Locale, MaskError, WeekRule, Zone};
+use crate::{DateNames, Locale, MaskError, Spelling, WeekRule, Zone};
 use fixed::FixedLayout;
 use pattern::{Letter, Token};
 pub use timestamp::TimestampMask;
@@ -113,6 +113,21 @@ impl DateMask {
         self.read_plain(text).map(|(millis, _)| millis)
     }
 
+    /// The commonest case of [`DateMask::parse_plain`], and quicker.
+    #[inline(always)]
+    pub fn parse_short(&self, text: Spelling) -> Option<i64> {
+        Some(self.to_instant(self.layout.as_ref()?.read_window(text)?)?.0)
+    }
+
+    /// Whether [`DateMask::parse_short`] gives a value.
+    #[inline(always)]
+    pub fn is_short(&self, text: Spelling) -> bool {
+        match self.lenient || self.zone.is_fixed() {
+            true => self.layout.as_ref().is_some_and(|layout| layout.read_window(text).is_some()),
+            false => self.parse_short(text).is_some(),
+        }
+    }
+
     /// `nanos` is what a [`Letter::Fraction`] shows.
     #[inline]
     fn write(&self, millis: i64, nanos: u32, out: &mut Vec<u8>) {
@@ -128,8 +143,14 @@ impl DateMask {
     /// The instant, and the nanoseconds of a [`Letter::Fraction`] that come on top of it.
     #[inline(always)]
     fn read_plain(&self, text: &[u8]) -> Option<(i64, u32)> {
-        let (local, nanos) = self.layout.as_ref()?.read(text)?;
+        self.to_instant(self.layout.as_ref()?.read(text)?)
+    }
+
+    /// A strict mask refuses a time that the clocks skip.
+    #[inline(always)]
+    fn to_instant(&self, (local, nanos): (i64, u32)) -> Option<(i64, u32)> {
         let millis = self.zone.to_instant(local);
-        (self.lenient || self.zone.to_local(millis) == local).then_some((millis, nanos))
+        (self.lenient || self.zone.is_fixed() || self.zone.to_local(millis) == local)
+            .then_some((millis, nanos))
     }
 }

@@ -3,7 +3,7 @@
 use super::NumberMask;
 use super::pattern::Pattern;
 use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER, Word};
-use crate::{Decimal, DecimalError};
+use crate::{Decimal, DecimalError, Spelling};
 
 /// Any number of this many digits fits an `i64`.
 const MAX_DIGITS: usize = 18;
@@ -89,6 +89,23 @@ impl NumberMask {
             Some(value) if self.shortcuts.reads => Some(value as i64),
             _ => self.parse_long_i64(text),
         }
+    }
+
+    /// The commonest case of [`NumberMask::parse_plain_i64`]: up to eight digits.
+    #[inline(always)]
+    pub fn parse_short_i64(&self, text: Spelling) -> Option<i64> {
+        Word::loaded(text)?.value().filter(|_| self.shortcuts.reads).map(|value| value as i64)
+    }
+
+    /// The same for [`NumberMask::parse_plain_f64`]: up to eight digits, or seven and a point.
+    #[inline(always)]
+    pub fn parse_short_f64(&self, text: Spelling) -> Option<f64> {
+        let word = Word::loaded(text).filter(|_| self.shortcuts.reads)?;
+        let (word, scale) = match word.is_digits() {
+            true => (word, 0),
+            false => word.without_point(self.shortcuts.point).filter(|_| text.len() > 1)?,
+        };
+        Some(word.value()? as i64 as f64 / EXACT_POWERS[scale & 7])
     }
 
     #[inline]

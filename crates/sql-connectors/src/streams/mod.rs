@@ -151,10 +151,11 @@ impl Stream {
                 .collect(),
             self.fields.clone(),
         );
-        Ok(Batched::boxed(
-            kafka::Reader::new(self.options.kafka()?, topics, self.start()?.unwrap_or(usual))?,
-            move |own| messages::batch(own, &fields),
-        ))
+        let reader =
+            kafka::Reader::new(self.options.kafka()?, topics, self.start()?.unwrap_or(usual))?;
+        Ok(Box::new(penstock_feeds::ReadAhead::new(Batched::boxed(reader, move |own| {
+            messages::batch(own, &fields)
+        }))))
     }
 }
 

@@ -41,9 +41,9 @@ impl Conversion {
     pub fn convert(&self, cells: Cells, failures: &mut Failures) -> Result<ArrayRef> {
         let Some(parser) = &self.parser else { return Ok(Arc::new(cells.into_array())) };
         if self.demand.is_wanted() {
-            return parser.parse(cells.bytes(), failures);
+            return parser.parse(cells.overlong_bytes(), failures);
         }
-        parser.validate(cells.bytes(), failures);
+        parser.validate(cells.overlong_bytes(), failures);
         Ok(unused_column(cells.bytes().len()))
     }
 }
