@@ -112,7 +112,8 @@ def errors(rows: int) -> str:
 
 def decimals(rows: int) -> str:
     """BigNumber arithmetic, and a sum of it for each city."""
-    fields = {**SALES, "price": ("BigNumber", SALES["price"][1])}
+    # Hop rounds a product to the digits and decimals of its longer operand, so these have enough.
+    fields = {**SALES, "price": ("BigNumber", "(1 + hash(i) % 100000 / 100)::DECIMAL(14, 7)")}
     fields["rate"] = ("BigNumber", "(hash(i, 5) % 20 / 100)::DECIMAL(9, 2)")
     total = {"aggregate": "total", "subject": "gross", "type": "SUM"}
     pipeline(
@@ -123,7 +124,7 @@ def decimals(rows: int) -> str:
         ("MemoryGroupBy", {"group": {"field": {"name": "city"}}, "fields": {"field": total}}),
         sink(city="", total="0.0000"),
     )
-    types = "{'price': 'DECIMAL(9, 2)', 'rate': 'DECIMAL(9, 2)'}"
+    types = "{'price': 'DECIMAL(14, 7)', 'rate': 'DECIMAL(9, 2)'}"
     total_sql = "sum(price * units + price * units * rate) AS total"
     return f"SELECT city, {total_sql} FROM read_csv('in.csv', types = {types}) GROUP BY city"
 

@@ -3,13 +3,15 @@
 
 import argparse
 import os
+import socket
+import struct
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+import crc32c
 import psutil
-from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
@@ -19,13 +21,13 @@ PROJECT = f"""
 CREATE TEMPORARY VIEW events AS SELECT timestamp_millis(e.at) AS at, e.key, e.amount FROM (
   SELECT from_json(CAST(value AS STRING), '{SHAPE}') AS e
   FROM STREAM read_kafka(bootstrapServers => '{SERVER}', subscribe => '{TOPIC}', startingOffsets => 'earliest'));
-CREATE STREAMING TABLE totals AS SELECT window.start, key, sum(amount) AS amount
-  FROM STREAM events WATERMARK at DELAY OF INTERVAL 0 SECONDS GROUP BY window(at, '1 minute'), key;
 """
+TOTALS = """CREATE STREAMING TABLE totals AS SELECT window.start, key, sum(amount) AS amount
+  FROM STREAM {} WATERMARK at DELAY OF INTERVAL 0 SECONDS GROUP BY window(at, '1 minute'), key;"""
 # A batch is visible before the next one starts, which gives a bound on each event's delay.
-SEEN = (
-    "CREATE STREAMING TABLE seen AS SELECT at, current_timestamp() AS started FROM STREAM events;"
-)
+SEEN = "CREATE STREAMING TABLE seen AS SELECT *, current_timestamp() AS started FROM STREAM events;"
+EPOCH, BUNDLE = 1_200_000_000_000, 1000
+KEPT = {"retention.ms": "-1"}
 DELAY = """SELECT percentile(unix_millis(next) - unix_millis(at), 0.99) FROM seen JOIN (
   SELECT started, lead(started) OVER (ORDER BY started) AS next FROM (SELECT DISTINCT started FROM seen)) USING (started)"""
 
@@ -34,10 +36,36 @@ def ask(penstock: str, query: str) -> str:
     return subprocess.check_output([penstock, "sql", "--format", "csv", query], text=True).splitlines()[1]
 
 
-def send(producer: Producer, number: int, millis: int) -> None:
-    producer.produce(
-        TOPIC, f'{{"at":{millis},"key":{number % 100},"amount":1}}', partition=number % 2
-    )
+def varint(number: int) -> bytes:
+    """For numbers from 0 to 8191, as Kafka's records spell them."""
+    twice = 2 * number
+    return bytes([twice] if twice < 128 else [twice & 127 | 128, twice >> 7])
+
+
+class Producer:
+    """Sends ready-made bundles of events. A client library would take the cores that are measured."""
+
+    def __init__(self) -> None:
+        host, port = SERVER.rsplit(":", 1)
+        self.broker, self.bundles, self.records = socket.create_connection((host, int(port))), 0, b""
+        self.answers = self.broker.makefile("rb")
+        for number in range(BUNDLE):
+            value = f'{{"at":{EPOCH},"key":{number % 100},"amount":1}}'.encode()
+            record = b"\0\0" + varint(number) + b"\1" + varint(len(value)) + value + b"\0"
+            self.records += varint(len(record)) + record
+
+    def send(self, millis: int) -> None:
+        body = struct.pack(">hiqqqhii", 0, BUNDLE - 1, millis, millis, -1, -1, -1, BUNDLE)
+        body += self.records.replace(b"%d" % EPOCH, b"%d" % millis)
+        batch = struct.pack(">qiibI", 0, len(body) + 9, -1, 2, crc32c.crc32c(body)) + body
+        # Version 3 of Produce, for one partition, acknowledged by its leader.
+        request = struct.pack(">hhihhhiih", 0, 3, 0, -1, -1, 1, 30_000, 1, len(TOPIC))
+        request += TOPIC.encode() + struct.pack(">iii", 1, self.bundles % 2, len(batch)) + batch
+        self.broker.sendall(struct.pack(">i", len(request)) + request)
+        answer = self.answers.read(int.from_bytes(self.answers.read(4), "big"))
+        if answer[18 + len(TOPIC) :][:2] != b"\0\0":
+            raise SystemExit(f"Kafka refused the events: {answer!r}")
+        self.bundles += 1
 
 
 def on_spark(jars: str, events: int) -> None:
@@ -73,10 +101,9 @@ def on_spark(jars: str, events: int) -> None:
 
 
 def backlog(penstock: str, producer: Producer, events: int, jars: str | None) -> None:
-    for number in range(events):
-        send(producer, number, number)
-    producer.flush()
-    Path("main.sql").write_text(PROJECT)
+    for number in range(0, events, BUNDLE):
+        producer.send(EPOCH + number)
+    Path("main.sql").write_text(PROJECT + TOTALS.format("events"))
     started = time.perf_counter()
     subprocess.run([penstock, "run", ".", "-l", "Error"], check=True)
     print(f"penstock: {events / (time.perf_counter() - started):,.0f} events a second", flush=True)
@@ -87,15 +114,15 @@ def backlog(penstock: str, producer: Producer, events: int, jars: str | None) ->
 
 
 def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
-    Path("main.sql").write_text(PROJECT + SEEN)
+    Path("main.sql").write_text(PROJECT + SEEN + TOTALS.format("seen"))
     process = psutil.Popen([penstock, "run", ".", "--continuous", "-l", "Error"])
     time.sleep(2)
-    started, sent, shown, before = time.time(), 0, 0, (0.0, 0)
+    started, shown, before = time.time(), 0, (0.0, 0)
     while (elapsed := time.time() - started) < seconds:
-        millis = int(time.time() * 1000)
-        for number in range(sent, sent := int(elapsed * rate)):
-            send(producer, number, millis)
-        producer.poll(0.01)
+        # An event's time is when it was due, so a producer that falls behind counts as delay.
+        due = producer.bundles * BUNDLE / rate
+        time.sleep(max(0, due - elapsed))
+        producer.send(int((started + due) * 1000))
         if elapsed > (shown + 0.99) * seconds / 4:
             commits = int(max(Path("warehouse").rglob("seen/_delta_log/0*.json")).stem)
             cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().rss >> 20
@@ -104,10 +131,12 @@ def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
                 flush=True,
             )
             shown, before = shown + 1, (cpu, commits)
-    producer.flush()
+    time.sleep(2)
     process.terminate()
     process.wait()
-    print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
+    if int(ask(penstock, "SELECT count(*) FROM seen")) != producer.bundles * BUNDLE:
+        raise SystemExit("it did not keep up")
+print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
 
 
 def main() -> None:
@@ -120,8 +149,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=1200)
     own = parser.parse_args()
     admin = AdminClient({"bootstrap.servers": SERVER})
-    admin.create_topics([NewTopic(TOPIC, 2)])[TOPIC].result()
-    producer = Producer({"bootstrap.servers": SERVER, "queue.buffering.max.messages": 0})
+    admin.create_topics([NewTopic(TOPIC, 2, config=KEPT)])[TOPIC].result()
+    time.sleep(1)
+    producer = Producer()
     with tempfile.TemporaryDirectory() as home:
         os.chdir(home)
         Path("spark-pipeline.yml").write_text(
@@ -131,6 +161,7 @@ def main() -> None:
             backlog(own.penstock, producer, own.events, own.spark_jars)
         else:
             steady(own.penstock, producer, own.rate, own.seconds)
+    admin.delete_topics([TOPIC])[TOPIC].result()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Runs the 22 queries of TPC-H through `penstock sql`, and holds the rows against DuckDB's.
 
+Then it times them as the materialized views of one project, beside DuckDB writing Parquet files.
+
 It also fails if a plan joins two tables without a condition.
 Needs: pip install tpchgen-cli duckdb pyarrow
 """
@@ -17,6 +19,7 @@ from typing import Any
 
 import duckdb
 import pyarrow
+import pyarrow.parquet
 
 TABLES = ["customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"]
 NET = "l_extendedprice * (1 - l_discount)"
@@ -188,6 +191,27 @@ def run(command: list[str], sql: str) -> list[tuple[Any, ...]]:
     return list(zip(*(column.to_pylist() for column in table.columns)))
 
 
+def as_views(penstock: str, data: Path, tables: str) -> None:
+    views = tables
+    for number, query in enumerate(QUERIES, 1):
+        names = ", ".join(f"c{at}" for at in range(len(duckdb.sql(query).columns)))
+        views += f"create materialized view q{number} as select * from ({query}) t({names});\n"
+    (data / "main.sql").write_text(views)
+    spec = f"name: tpch\nstorage: file://{data}/storage\nlibraries:\n  - glob:\n      include: main.sql\n"
+    (data / "spark-pipeline.yml").write_text(spec)
+    start = time.perf_counter()
+    subprocess.run([penstock, "run", data, "-l", "Error"], check=True)
+    middle = time.perf_counter()
+    for number, query in enumerate(QUERIES, 1):
+        duckdb.sql(f"copy ({query}) to '{data}/q{number}.parquet'")
+    print(f"As views: {middle - start:.2f} s, and DuckDB {time.perf_counter() - middle:.2f} s")
+    for number in range(1, len(QUERIES) + 1):
+        files = [f"warehouse/default.db/q{number}/*.parquet", f"q{number}.parquet"]
+        counts = [sum(pyarrow.parquet.read_metadata(own).num_rows for own in data.glob(name)) for name in files]
+        if counts[0] != counts[1]:
+            sys.exit(f"the view q{number} has {counts[0]} rows, and not {counts[1]}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--penstock", required=True)
@@ -209,14 +233,16 @@ def main() -> int:
             got = run(command, views + query)
             seconds = time.perf_counter() - start
             wanted = duckdb.execute(query).fetchall()
-            is_right = len(got) == len(wanted) and all(
+            theirs = time.perf_counter() - start - seconds
+is_right = len(got) == len(wanted) and all(
                 same(*cells) for rows in zip(got, wanted) for cells in zip(*rows, strict=True)
             )
             plan = "\n".join(line for line, in run(command, f"{views} explain {query}"))
             fault = "wrong rows" if not is_right else ""
             fault += " cross join" if "Join cross" in plan else ""
             failures += bool(fault)
-            print(f"Q{number:<2} {seconds:6.2f} s {len(got):6} rows {fault}")
+            print(f"Q{number:<2} {seconds:6.2f} s, DuckDB {theirs:5.2f} s {len(got):6} rows {fault}")
+        as_views(arguments.penstock, Path(data), views)
     return 1 if failures else 0
 
 

@@ -60,12 +60,21 @@ pub fn binaries(array: &dyn Array) -> Result<&BinaryViewArray> {
 
 /// The values of a BigNumber column.
 pub fn decimals(array: &dyn Array) -> Result<impl ExactSizeIterator<Item = Option<Decimal>>> {
-    Ok(binaries(array)?.iter().map(|bytes| Decimal::decode(bytes?)))
+    let array = binaries(array)?;
+    Ok((0..array.len()).map(|row| decimal_at(array, row)))
 }
 
-#[inline]
+#[inline(always)]
 pub fn decimal_at(array: &BinaryViewArray, row: usize) -> Option<Decimal> {
-    array.is_valid(row).then(|| Decimal::decode(array.value(row))).flatten()
+    array.is_valid(row).then_some(())?;
+    short_at(array, row).map(Decimal::from).or_else(|| Decimal::decode(array.value(row)))
+}
+
+/// Any value, or none, for a null.
+#[inline(always)]
+fn short_at(array: &BinaryViewArray, row: usize) -> Option<penstock_masks::Short> {
+    let view = array.views()[row];
+    penstock_masks::Short::decode(view >> 32, view as u32)
 }
 
 pub fn decimal_array(values: impl IntoIterator<Item = Option<Decimal>>) -> ArrayRef {

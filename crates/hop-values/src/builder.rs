@@ -3,36 +3,70 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BinaryViewBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder,
-    StringViewBuilder, TimestampMillisecondBuilder,
+    ArrayRef, BinaryViewArray, BinaryViewBuilder, BooleanBuilder, Decimal128Builder,
+    Float64Builder, Int64Builder, NullBufferBuilder, StringViewBuilder,
+    TimestampMillisecondBuilder,
 };
 use penstock_core::{Error, Result};
 use penstock_masks::Decimal;
+use penstock_masks::Short;
 
 use crate::{Value, ValueType, timestamp_array};
 
 /// Builds a BigNumber column.
-#[derive(Default)]
 pub struct DecimalBuilder {
-    column: BinaryViewBuilder,
-    encoded: Vec<u8>,
+    views: Vec<u128>,
+    nulls: NullBufferBuilder,
+    /// The values that do not fit into their views, with their rows.
+    long: BinaryViewBuilder,
+    long_rows: Vec<usize>,
 }
 
 impl DecimalBuilder {
     pub fn with_capacity(rows: usize) -> Self {
-        Self { column: BinaryViewBuilder::with_capacity(rows), encoded: Vec::new() }
+        Self {
+            views: Vec::with_capacity(rows),
+            nulls: NullBufferBuilder::new(rows),
+            long: BinaryViewBuilder::with_capacity(0),
+            long_rows: Vec::new(),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: Option<&Decimal>) {
-        let Some(value) = value else { return self.column.append_null() };
-        self.encoded.clear();
-        value.encode(&mut self.encoded);
-        self.column.append_value(&self.encoded);
+        match value.and_then(Short::of) {
+            Some(short) => self.push_short(short),
+            None => self.push_other(value),
+        }
+    }
+
+    #[inline(always)]
+    fn push_short(&mut self, value: Short) {
+        let (word, length) = value.encode();
+        self.views.push(word << 32 | u128::from(length));
+        self.nulls.append_non_null();
+    }
+
+    fn push_other(&mut self, value: Option<&Decimal>) {
+        if let Some(value) = value {
+            let mut encoded = Vec::new();
+            value.encode(&mut encoded);
+            self.long.append_value(encoded);
+            self.long_rows.push(self.views.len());
+        }
+        self.views.push(0);
+        self.nulls.append(value.is_some());
     }
 
     pub fn finish(&mut self) -> ArrayRef {
-        Arc::new(self.column.finish())
+        let (mut views, (long, buffers, _)) =
+            (std::mem::take(&mut self.views), self.long.finish().into_parts());
+        self.long_rows.drain(..).zip(long.iter()).for_each(|(row, view)| views[row] = *view);
+        // SAFETY: each view is empty, holds up to nine bytes itself, or is one that Arrow's builder
+        // made for these buffers.
+        Arc::new(unsafe {
+            BinaryViewArray::new_unchecked(views.into(), buffers, self.nulls.finish())
+        })
     }
 }
 

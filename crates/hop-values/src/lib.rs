@@ -38,7 +38,8 @@ pub use field::{Field, FieldId, non_empty};
 pub use format::Formatter;
 pub use hash::java_hash;
 pub use penstock_masks::{
-    Captures, Decimal, JavaRegex, Locale, RegexError, RegexFlags, Replacement, Rounding, Zone,
+    Captures, Decimal, JavaRegex, Locale, RegexError, RegexFlags, Replacement, Rounding, Short,
+    Zone,
 };
 pub use rules::{Rules, mask_error};
 pub use schema::Schema;

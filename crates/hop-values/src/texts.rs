@@ -1,7 +1,6 @@
 //! The texts of one column in one buffer.
 
-use arrow::array::StringViewArray;
-use arrow::array::StringViewBuilder;
+use arrow::array::{Array, MAX_INLINE_VIEW_LEN, StringViewArray, StringViewBuilder};
 use penstock_core::{Error, Result};
 
 /// UTF-8 texts, one after another. [`Texts::clear`] keeps the memory for the next column.
@@ -74,6 +73,23 @@ impl Texts {
 
     pub(crate) fn reserve(&mut self, rows: usize) {
         self.offsets.reserve(rows);
+        self.bytes.reserve(rows * 12);
+    }
+
+    /// A null is empty. Short texts are copied at a fixed width, which needs no call.
+    pub fn of(texts: &StringViewArray) -> Self {
+        let size = texts.lengths().map(|own| own as usize).sum::<usize>() + size_of::<u128>();
+        let mut all = Self { bytes: Vec::with_capacity(size), ..Self::default() };
+        all.offsets.extend(texts.views().iter().enumerate().map(|(row, &view)| {
+            let end = all.bytes.len() + if texts.is_valid(row) { view as u32 as usize } else { 0 };
+            match view as u32 <= MAX_INLINE_VIEW_LEN {
+                true => all.bytes.extend_from_slice(&(view >> 32).to_le_bytes()),
+                false => all.bytes.extend_from_slice(texts.value(row).as_bytes()),
+            }
+            all.bytes.truncate(end);
+            end
+        }));
+        all
     }
 
     /// Makes the row that was just added, and is empty, null.

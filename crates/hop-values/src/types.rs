@@ -160,7 +160,11 @@ impl Trim {
     /// Removes what Hop counts as white space.
     #[inline]
     pub fn apply(self, text: &str) -> &str {
-        self.remove(text, is_space)
+        let is_kept = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_graphic);
+        match is_kept(text.as_bytes().first()) && is_kept(text.as_bytes().last()) {
+            true => text,
+            false => self.remove(text, is_space),
+        }
     }
 
     #[inline]

@@ -113,6 +113,23 @@ pub(crate) fn push_padded(value: u64, width: usize, out: &mut Vec<u8>) {
     out.extend_from_slice(text.as_bytes());
 }
 
+/// Numbers below this are written by [`push_short`].
+pub(crate) const SHORT_LIMIT: u64 = 100_000_000;
+
+/// Like [`push_padded`] for up to eight digits, which are all worked out at once.
+#[inline(always)]
+pub(crate) fn push_short(value: u64, width: usize, out: &mut Vec<u8>) {
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    let high = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+    let pairs = high | (fours - high * 100) << 16;
+    let high = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    let digits = high | (pairs - high * 10) << 8;
+    let dropped = (digits.trailing_zeros() / 8).min(8 - width as u32);
+    let end = out.len() + 8 - dropped as usize;
+    out.extend_from_slice(&(digits | ZERO_DIGITS).unbounded_shr(8 * dropped).to_le_bytes());
+    out.truncate(end);
+}
+
 pub(crate) fn without_trailing_zeros(mut digits: &[u8]) -> &[u8] {
     while let [rest @ .., b'0'] = digits {
         digits = rest;

@@ -31,7 +31,7 @@ mod zone_names;
 
 pub use calendar::{Civil, WeekRule};
 pub use date::{DateMask, TimestampMask};
-pub use decimal::Decimal;
+pub use decimal::{Decimal, Short};
 pub use error::{DecimalError, MaskError};
 pub use java_random::JavaRandom;
 pub use java_regex::{Captures, JavaRegex, RegexError, RegexFlags, Replacement};

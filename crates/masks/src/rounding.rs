@@ -37,6 +37,7 @@ impl Rounding {
     }
 
     /// Whether cutting off a rest that is not zero raises the magnitude of what is kept.
+    #[inline]
     pub(crate) fn raises(
         self,
         negative: bool,

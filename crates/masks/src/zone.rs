@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use chrono::{DateTime, Datelike, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{OffsetComponents, Tz, TzOffset};
@@ -130,7 +131,9 @@ impl Zone {
         match self.0 {
             Rules::Fixed { offset, .. } => offset,
             Rules::Region(tz) if millis < YEAR_1900 => current_standard_offset(tz),
-            Rules::Region(tz) => total(period_at(tz, millis)),
+            Rules::Region(tz) => {
+                steady_offset(tz, millis).unwrap_or_else(|| total(period_at(tz, millis)))
+            }
         }
     }
 
@@ -171,7 +174,9 @@ impl Zone {
     pub fn to_instant(self, local: i64) -> i64 {
         let offset = match self.0 {
             Rules::Fixed { offset, .. } => offset,
-            Rules::Region(tz) => self.offset_of_local(tz, local),
+            Rules::Region(tz) => {
+                steady_offset(tz, local).unwrap_or_else(|| self.offset_of_local(tz, local))
+            }
         };
         local.saturating_sub(offset.into())
     }
@@ -193,6 +198,30 @@ impl Zone {
 
 fn total(period: TzOffset) -> i32 {
     period.fix().local_minus_utc() * 1000
+}
+
+/// The offset, if it is the same for some days around `millis`, which may thus be a local time too.
+/// It is remembered, as searching the tables takes several times as long as reading a date.
+#[inline]
+fn steady_offset(tz: Tz, millis: i64) -> Option<i32> {
+    const SPAN: i64 = 1 << 29;
+    const CHANGES: i32 = i32::MIN;
+    /// A key in the upper half, and its offset in the lower.
+    static KNOWN: [AtomicU64; 8192] = [const { AtomicU64::new(0) }; 8192];
+    (YEAR_1900 + HALF_YEAR..YEAR_2096).contains(&millis).then_some(())?;
+    let span = (millis - YEAR_1900) / SPAN;
+    let key = (tz as u64) << 16 | span as u64;
+    let slot = &KNOWN[(span as usize + 2777 * tz as usize) % KNOWN.len()];
+    let mut known = slot.load(Ordering::Relaxed);
+    if known >> 32 != key {
+        let offset_on = |day: i64| total(period_at(tz, YEAR_1900 + span * SPAN + day * DAY));
+        let first = offset_on(-2);
+        let offset =
+            if (-1..=SPAN / DAY + 3).all(|day| offset_on(day) == first) { first } else { CHANGES };
+        known = key << 32 | u64::from(offset as u32);
+        slot.store(known, Ordering::Relaxed);
+    }
+    Some(known as i32).filter(|offset| *offset != CHANGES)
 }
 
 fn period_at(tz: Tz, millis: i64) -> TzOffset {

@@ -199,6 +199,7 @@ impl<'a> Operand<'a> for Decimal {
         binaries(rows.operand(index)?)
     }
 
+    #[inline(always)]
     fn at(column: Self::Column, row: usize) -> Decimal {
         decimal_at(column, row).unwrap_or_default()
     }

@@ -32,13 +32,17 @@ impl<'a> Substrings<'a> {
 
     #[inline]
     fn view_of(&self, row: usize, part: &str) -> Option<u128> {
+        let unchanged = *self.source.views().get(row)?;
+        if part.len() == unchanged as u32 as usize {
+            return Some(unchanged);
+        }
         if part.len() <= INLINE_BYTES {
             return Some(make_view(part.as_bytes(), 0, 0));
         }
         let text = self.source.value(row);
         let start = part.as_ptr().addr().checked_sub(text.as_ptr().addr())?;
         let part = text.get(start..)?.get(..part.len())?;
-        let whole = ByteView::from(*self.source.views().get(row)?);
+        let whole = ByteView::from(unchanged);
         Some(make_view(
             part.as_bytes(),
             whole.buffer_index,

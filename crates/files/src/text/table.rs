@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use penstock_core::{Error, Failures, Locator, quoted};
 
-use super::bitmap::Bitmap;
 use super::cells::{Cells, Span};
 use super::scan::{self, Flaw};
 use super::utf8::Utf8Buffer;
@@ -72,7 +71,7 @@ impl<'a> Table<'a> {
         match &chunk.bitmap {
             Some(bitmap) => {
                 table.quoting = match dialect.quote.as_bytes() {
-                    _ if bitmap.quote_count == 0 => Quoting::None,
+                    _ if !bitmap.has_quotes() => Quoting::None,
                     &[quote] if !bitmap.has_doubled_quotes => Quoting::Outer(quote),
                     _ => Quoting::Any,
                 };
@@ -83,9 +82,10 @@ impl<'a> Table<'a> {
         }
         table.common_count = table.trim_to_common_count();
         if let (Some(bitmap), Some(count)) = (&chunk.bitmap, table.common_count)
-            && bitmap.quote_count <= FEW_QUOTES_A_ROW * table.len()
+            && matches!(table.quoting, Quoting::Outer(_))
+            && let Some(quotes) = bitmap.opening_quotes(FEW_QUOTES_A_ROW * table.len())
         {
-            table.quoted_fields = Some(table.find_quoted_fields(bitmap, count));
+            table.quoted_fields = Some(table.find_quoted_fields(quotes, count));
         }
         table
     }
@@ -166,6 +166,10 @@ impl<'a> Table<'a> {
                     |row: &[u32]| Span { start: row[index - 1] + separator, end: row[index] };
                 self.separators.chunks_exact(count).map(span).collect()
             }
+            Some(count @ 1..) if index == 0 => {
+                let span = |(row, all): (&Row, &[u32])| Span { start: row.start, end: all[0] };
+                self.rows.iter().zip(self.separators.chunks_exact(count)).map(span).collect()
+            }
             _ => self.rows.iter().map(|row| self.span(row, index as u32)).collect(),
         };
         Cells::new(&self.text, spans)
@@ -218,10 +222,10 @@ impl<'a> Table<'a> {
         self.quoted_fields.as_ref().is_none_or(|quoted| quoted.get(index) == Some(&true))
     }
 
-    fn find_quoted_fields(&self, bitmap: &Bitmap, count: usize) -> Vec<bool> {
+    fn find_quoted_fields(&self, quotes: Vec<u32>, count: usize) -> Vec<bool> {
         let mut quoted = vec![false; count + 1];
         let (mut rows, mut field) = (self.rows.iter().peekable(), 0_usize);
-        for at in bitmap.opening_quotes() {
+        for at in quotes {
             while rows.next_if(|row| row.end <= at).is_some() {}
             let Some(row) = rows.peek().filter(|row| row.start <= at) else { continue };
             let separators = &self.separators[row.first as usize..][..count];
@@ -295,6 +299,11 @@ impl<'a> Table<'a> {
                 Error::warning("a line has too few fields, so the next line is read as part of it")
                     .hint("do not allow line breaks in fields if each line is a row")
             });
+        }
+        if let Some(count) = self.common_count.filter(|count| (least..=most).contains(&(count + 1)))
+            && self.rows.iter().all(|row| row.end - row.start != count as u32 * separator_bytes)
+        {
+            return;
         }
         for (index, row) in self.rows.iter().enumerate() {
             let fields = row.count as usize + 1;

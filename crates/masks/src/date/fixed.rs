@@ -1,7 +1,7 @@
 //! The fast path: masks such as `yyyy-MM-dd HH:mm:ss`, where every digit has a fixed place.
 
 use super::pattern::{Letter, Token};
-use crate::calendar::{gregorian_epoch_day, last_day_of_month};
+use crate::calendar::{DAY, gregorian_epoch_day, last_day_of_month};
 use crate::digits::TOP_BITS;
 use crate::{Civil, Spelling};
 
@@ -10,6 +10,16 @@ const MAX_LEN: usize = 32;
 const YEARS: std::ops::RangeInclusive<u32> = 1583..=9999;
 /// By month, from 1.
 const LEAST_DAYS: [u32; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+/// The two digits of each number. Its length makes a check of bounds cheap.
+static PAIRS: [[u8; 2]; 128] = {
+    let (mut pairs, mut number) = ([[0; 2]; 128], 0);
+    while number < 100 {
+        pairs[number as usize] = [b'0' + number / 10, b'0' + number % 10];
+        number += 1;
+    }
+    pairs
+};
 
 /// Where each field starts in the text.
 #[derive(Clone, Debug, Default)]
@@ -158,8 +168,8 @@ impl FixedLayout {
     /// Appends a local time, unless its year does not fit.
     #[inline]
     pub fn write(&self, local: i64, nanos: u32, out: &mut Vec<u8>) -> bool {
-        let civil = Civil::from_local(local);
-        if !YEARS.contains(&(civil.year as u32)) {
+        let date = Civil::from_epoch_day(local.div_euclid(DAY));
+        if !YEARS.contains(&(date.year as u32)) {
             return false;
         }
         // Copying a constant length is faster than copying just what is needed.
@@ -167,21 +177,27 @@ impl FixedLayout {
         out.extend_from_slice(&self.template);
         out.truncate(base + self.len);
         let text = &mut out[base..];
-        let mut field = |start: Option<u8>, count, value: i32| {
-            if let Some(start) = start {
-                write_digits(text, start.into(), count, value as u32);
+        let mut pair = |start: Option<u8>, value: i32| {
+            if let Some(digits) =
+                start.and_then(|start| text.get_mut(start.into()..)?.first_chunk_mut())
+            {
+                *digits = PAIRS[value as usize % PAIRS.len()];
             }
         };
-        field(self.year, 4, civil.year);
-        field(self.month, 2, civil.month);
-        field(self.day, 2, civil.day);
+        pair(self.year, date.year / 100);
+        pair(self.year.map(|start| start + 2), date.year % 100);
+        pair(self.month, date.month);
+        pair(self.day, date.day);
         if !self.has_time {
             return true;
         }
-        field(self.hour, 2, civil.hour);
-        field(self.minute, 2, civil.minute);
-        field(self.second, 2, civil.second);
-        field(self.millisecond, 3, civil.millisecond);
+        let time = local.rem_euclid(DAY) as i32;
+        pair(self.hour, time / 3_600_000);
+        pair(self.minute, time / 60_000 % 60);
+        pair(self.second, time / 1000 % 60);
+        if let Some(start) = self.millisecond {
+            write_digits(text, start.into(), 3, time as u32 % 1000);
+        }
         if let Some(start) = self.fraction {
             write_digits(text, start.into(), self.fraction_digits, nanos / self.fraction_unit());
         }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod encoding;
+mod short;
 mod text;
 mod unscaled;
 
@@ -12,6 +13,7 @@ use bigdecimal::num_bigint::BigInt;
 
 use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER};
 use crate::{DecimalError, java};
+pub use short::Short;
 use unscaled::Unscaled::{self, Big, Small};
 
 /// A decimal number with the semantics of Java's `BigDecimal`: an integer of any size, divided by

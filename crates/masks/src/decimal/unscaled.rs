@@ -171,7 +171,10 @@ impl Unscaled {
     /// Zero has one digit.
     pub fn digit_count(&self) -> u32 {
         match self {
-            Small(value) => value.unsigned_abs().checked_ilog10().map_or(1, |log| log + 1),
+            Small(value) => match u64::try_from(value.unsigned_abs()) {
+                Ok(short) => short.checked_ilog10().map_or(1, |log| log + 1),
+                Err(_) => value.unsigned_abs().ilog10() + 1,
+            },
             Big(_) => self.with_digits(|digits| digits.len() as u32),
         }
     }

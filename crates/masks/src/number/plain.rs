@@ -2,7 +2,7 @@
 
 use super::NumberMask;
 use super::pattern::Pattern;
-use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER, Word};
+use crate::digits::{EXACT_POWERS, MAX_EXACT_INTEGER, SHORT_LIMIT, Word, push_short};
 use crate::{Decimal, DecimalError, Spelling};
 
 /// Any number of this many digits fits an `i64`.
@@ -175,7 +175,9 @@ impl NumberMask {
 
     #[inline]
     pub fn format_i64(&self, value: i64, out: &mut Vec<u8>) -> Result<(), DecimalError> {
-        if self.shortcuts.writes_bare_integers {
+        if self.shortcuts.writes_bare_integers && (value as u64) < SHORT_LIMIT {
+            push_short(value as u64, 1, out);
+        } else if self.shortcuts.writes_bare_integers {
             out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
         } else if self.shortcuts.writes {
             self.write_scaled(value < 0, value.unsigned_abs(), 0, out);
@@ -243,6 +245,27 @@ impl NumberMask {
             unscaled /= 10;
             scale -= 1;
         }
+        let has_fraction = scale.max(pattern.min_fraction) > 0;
+        let (min_integer, affixes) =
+            (pattern.min_integer.max((!has_fraction).into()), pattern.affixes(negative));
+        push_affix(&affixes.prefix, out);
+        let unit = EXACT_POWERS[scale.min(8)] as u64;
+        if pattern.group_size.is_none()
+            && scale.max(min_integer) <= 8
+            && unscaled / unit < SHORT_LIMIT
+        {
+            push_short(unscaled / unit, min_integer, out);
+            out.extend(has_fraction.then_some(self.shortcuts.point));
+            push_short(unscaled % unit, scale, out);
+            (scale..pattern.min_fraction).for_each(|_| out.push(b'0'));
+        } else {
+            self.write_long(unscaled, scale, min_integer, out);
+        }
+        push_affix(&affixes.suffix, out);
+    }
+
+    fn write_long(&self, mut unscaled: u64, scale: usize, min_integer: usize, out: &mut Vec<u8>) {
+        let pattern = &self.pattern;
         // Filled from the end. Each integer position may have a separator.
         let mut buffer = [b'0'; 3 * MAX_POSITIONS + 4];
         let mut start = buffer.len() - pattern.min_fraction.saturating_sub(scale);
@@ -254,11 +277,9 @@ impl NumberMask {
             push(b'0' + (unscaled % 10) as u8);
             unscaled /= 10;
         }
-        let has_fraction = scale.max(pattern.min_fraction) > 0;
-        if has_fraction {
+        if scale.max(pattern.min_fraction) > 0 {
             push(self.shortcuts.point);
         }
-        let min_integer = pattern.min_integer.max((!has_fraction).into());
         let group_size = pattern.group_size.map_or(usize::MAX, usize::from);
         let (mut written, mut group_end) = (0, group_size);
         while unscaled > 0 || written < min_integer {
@@ -270,10 +291,7 @@ impl NumberMask {
             unscaled /= 10;
             written += 1;
         }
-        let affixes = pattern.affixes(negative);
-        push_affix(&affixes.prefix, out);
         out.extend_from_slice(&buffer[start..]);
-        push_affix(&affixes.suffix, out);
     }
 }
 

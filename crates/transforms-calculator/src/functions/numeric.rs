@@ -1,6 +1,6 @@
 //! Hop's arithmetic on each of its three kinds of number.
 
-use penstock_hop_values::{Decimal, Rounding, ValueType, round_half_up};
+use penstock_hop_values::{Decimal, Rounding, Short, ValueType, round_half_up};
 
 use crate::rows::{Computed, Operand, Outcome};
 
@@ -182,18 +182,30 @@ impl Numeric for Decimal {
         100.into()
     }
 
+    #[inline(always)]
     fn plus(self, other: Self) -> Outcome<Self> {
-        Ok(self.add(&other)?)
+        in_short(self, other, Short::plus, |a, b| Ok(a.add(&b)?))
     }
 
+    #[inline(always)]
     fn minus(self, other: Self) -> Outcome<Self> {
-        Ok(self.sub(&other)?)
+        in_short(self, other, Short::minus, |a, b| Ok(a.sub(&b)?))
     }
 
+    #[inline(always)]
     fn times(self, other: Self) -> Outcome<Self> {
-        let digits = self.precision().max(other.precision());
-        let product = self.mul(&other)?.round(digits, Rounding::HalfEven)?;
-        whole_or_to_scale(&product, self.scale().max(other.scale()))
+        let short = |a: Short, b: Short| {
+            let product =
+                a.times(b)?.round(a.precision().max(b.precision()), Rounding::HalfEven)?;
+            product.set_scale(
+                if product.is_whole()? { 0 } else { a.scale().max(b.scale()) },
+                Rounding::HalfEven,
+            )
+        };
+        in_short(self, other, short, |a, b| {
+            let product = a.mul(&b)?.round(a.precision().max(b.precision()), Rounding::HalfEven)?;
+            whole_or_to_scale(&product, a.scale().max(b.scale()))
+        })
     }
 
     fn over(self, divisor: Self) -> Outcome<Self> {
@@ -243,6 +255,19 @@ impl Numeric for Decimal {
 /// The mode that takes a half of this sign towards positive infinity.
 pub fn half_ceiling(value: &impl Numeric) -> Rounding {
     if value.is_negative() { Rounding::HalfDown } else { Rounding::HalfUp }
+}
+
+#[inline(always)]
+fn in_short(
+    a: Decimal,
+    b: Decimal,
+    short: impl Fn(Short, Short) -> Option<Short>,
+    general: fn(Decimal, Decimal) -> Outcome<Decimal>,
+) -> Outcome<Decimal> {
+    match Short::of(&a).zip(Short::of(&b)).and_then(|(a, b)| short(a, b)) {
+        Some(result) => Ok(result.into()),
+        None => general(a, b),
+    }
 }
 
 fn whole_or_to_scale(value: &Decimal, scale: i32) -> Outcome<Decimal> {

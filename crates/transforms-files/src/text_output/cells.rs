@@ -1,6 +1,6 @@
 //! Turns one column into the bytes that stand for its values in the file.
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::ArrayRef;
 use penstock_core::{Batch, Failures, Result};
 use penstock_files::charset::Charset;
 use penstock_hop_pipeline::Column;
@@ -108,11 +108,7 @@ impl CellWriter {
                 binaries(values)?.iter().for_each(|cell| push(cell.unwrap_or_default()))
             }
             Style::Source | Style::Text { trim: Trim::None, length: None, .. } => {
-                let texts = strings(values)?;
-                match texts.null_count() {
-                    0 => texts.bytes_iter().for_each(push),
-                    _ => texts.iter().for_each(|cell| push(cell.unwrap_or_default().as_bytes())),
-                }
+                cells = Texts::of(strings(values)?)
             }
             &Style::Text { trim, length, pads_null } => {
                 for value in strings(values)? {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Float64Array, Int64Array};
 use penstock_core::{Error, Result};
-use penstock_hop_values::{Decimal, Rounding, decimal_array, decimals, integers, numbers};
+use penstock_hop_values::{Decimal, Rounding, Short, decimal_array, decimals, integers, numbers};
 
 use super::accumulator::{Accumulator, States, Subject, present};
 
@@ -70,8 +70,10 @@ impl Addend for Decimal {
         decimal_array(values)
     }
 
+    #[inline]
     fn plus(&self, other: &Self) -> Result<Self> {
-        self.add(other).map_err(Error::bad_value)
+        let short = Short::of(self).zip(Short::of(other)).and_then(|(a, b)| a.plus(b));
+        short.map_or_else(|| self.add(other).map_err(Error::bad_value), |sum| Ok(sum.into()))
     }
 
     fn over(&self, count: i64, digits: Digits) -> Result<Self> {
