@@ -1,6 +1,6 @@
 //! The graph that front ends build and runners run.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,14 @@ pub const MAIN_PORT: usize = 0;
 /// Gives each rejected row, followed by the failure's count, description, field and code.
 pub const ERROR_PORT: usize = 1;
 pub const FIRST_TARGET_PORT: usize = 2;
+
+/// False if `PENSTOCK_OPTIMISE` is `off`, which shows whether a rewrite has changed a result.
+pub fn optimises() -> bool {
+    static IS_OFF: LazyLock<bool> = LazyLock::new(|| {
+        std::env::var("PENSTOCK_OPTIMISE").is_ok_and(|own| own.eq_ignore_ascii_case("off"))
+    });
+    !*IS_OFF
+}
 
 /// Runs dataflows somewhere. Whatever starts a run from below is handed one.
 pub trait Runner: Send + Sync {

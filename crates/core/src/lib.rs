@@ -29,7 +29,7 @@ pub use counters::{Counter, Counters};
 pub use crash::catch_crash;
 pub use dataflow::{
     Dataflow, Definition, ERROR_PORT, ErrorLimit, FIRST_TARGET_PORT, Input, MAIN_PORT, Node,
-    NodeId, Owner, Place, Port, Runner,
+    NodeId, Owner, Place, Port, Runner, optimises,
 };
 pub use datafusion_execution::memory_pool::MemoryReservation;
 pub use diagnostic::{Caller, Code, Diagnostic, Error, Position, Result, closest, quoted};

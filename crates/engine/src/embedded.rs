@@ -46,7 +46,19 @@ pub fn run_stages(dataflow: Dataflow, run: &Arc<Run>) {
     });
 }
 
-fn wire(dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
+/// Gives each node a stage of its own, but for those of branches that rejoin row by row.
+fn unfuse(dataflow: &mut Dataflow) {
+    let forks = Layout::new(dataflow).forks(&dataflow.nodes);
+    let forked: HashSet<_> = forks.into_iter().flat_map(|own| own.passed).collect();
+    for (id, node) in dataflow.nodes.iter_mut().enumerate() {
+        node.starts_stage |= !forked.contains(&id);
+    }
+}
+
+fn wire(mut dataflow: Dataflow, run: &Arc<Run>) -> Vec<WiredStage> {
+    if !penstock_core::optimises() {
+        unfuse(&mut dataflow);
+    }
     let layout = Layout::new(&dataflow);
     let nodes = dataflow.nodes;
     let read_ports = nodes.iter().flat_map(|node| &node.inputs).flat_map(|input| &input.from);

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use penstock_core::optimises;
 use penstock_hop_values::{Field, FieldId};
 
 /// Whether anything reads a field. That is known once the whole pipeline is planned, so ask while
@@ -62,7 +63,7 @@ impl Usage {
             }
         }
         for (field, demand) in &reads.demands {
-            demand.0.store(reads.last_rank.contains_key(field), Ordering::Relaxed);
+            demand.0.store(!optimises() || reads.last_rank.contains_key(field), Ordering::Relaxed);
         }
     }
 
@@ -70,6 +71,6 @@ impl Usage {
     pub fn unused(&self, fields: &[FieldId], rank: usize) -> Vec<usize> {
         let reads = self.0.borrow();
         let is_unused = |field| reads.last_rank.get(field).is_none_or(|&last| last < rank);
-        (0..fields.len()).filter(|&index| is_unused(&fields[index])).collect()
+        (0..fields.len()).filter(|&index| optimises() && is_unused(&fields[index])).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The command line, and the one place where penstock's parts are wired together.
 
 mod commands;
+mod examples;
 mod exit;
 mod hop_run;
 mod job;
@@ -14,7 +15,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -30,7 +31,9 @@ struct Arguments {
 fn main() -> ExitCode {
     let arguments = std::env::args_os().map(options::respell_hop_flag);
     let arguments = commands::worker::name_if_implied(arguments.collect());
-    let exit = Arguments::parse_from(arguments).command.execute().unwrap_or_else(|refusal| {
+    let matches = examples::with_examples(Arguments::command()).get_matches_from(arguments);
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let exit = arguments.command.execute().unwrap_or_else(|refusal| {
         terminal::say(&refusal);
         exit::Exit::Refused
     });

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod completions;
 mod describe;
 mod explain;
 mod init;
@@ -49,6 +50,8 @@ pub enum Command {
     Restore(serve::RestoreCommand),
     #[command(flatten)]
     Remote(crate::remote::RemoteCommand),
+    /// Print the script with which a shell completes penstock's commands and flags
+    Completions(completions::CompletionsCommand),
     #[command(name = penstock_control::protocol::JOB_COMMAND, hide = true)]
     RunJob(crate::job::JobCommand),
     #[command(name = penstock_control::protocol::INSPECT_COMMAND, hide = true)]
@@ -78,6 +81,7 @@ impl Command {
             Self::Serve(command) => command.execute(),
             Self::Restore(command) => command.execute(),
             Self::Remote(command) => command.execute(),
+            Self::Completions(command) => command.execute(),
             Self::RunJob(command) => command.execute(),
             Self::InspectEntry => crate::job::inspect(),
             Self::Openapi => serve::print_openapi(),

@@ -33,16 +33,21 @@ pub fn optimise_all(roots: Vec<Plan>) -> Result<Vec<Plan>> {
         let roots = transform_all(roots, &mut |node| Ok(tidy::tidy(node)))?;
         let roots = in_marks::settle_marks(roots)?;
         // First, so that a subquery meets the outer rows only once those are joined and filtered.
-        let roots = pushdown::push_conditions(roots)?;
+        let roots = for_speed(roots, pushdown::push_conditions)?;
         let roots = rewrite_all(roots, decorrelate::decorrelate)?;
-        let roots = pushdown::push_conditions(roots)?;
-        let roots = rewrite_all(roots, join_order::order_joins)?;
+        let roots = for_speed(roots, pushdown::push_conditions)?;
+        let roots = for_speed(roots, |roots| rewrite_all(roots, join_order::order_joins))?;
         let roots = transform_all(roots, &mut |node| Ok(membership::expand_in(node)))?;
-        let roots = prune::prune_columns(roots)?;
+        let roots = for_speed(roots, prune::prune_columns)?;
         let named =
             roots.into_iter().zip(wanted).map(|(root, wanted)| exprs::renamed(root, wanted));
         transform_all(named.collect(), &mut |node| Ok(tidy::inform_scan(tidy::tidy(node))))
     })
+}
+
+/// For a rewrite without which the plan can run too.
+fn for_speed(roots: Vec<Plan>, rewrite: fn(Vec<Plan>) -> Result<Vec<Plan>>) -> Result<Vec<Plan>> {
+    if penstock_core::optimises() { rewrite(roots) } else { Ok(roots) }
 }
 
 fn rewrite_all(
