@@ -45,7 +45,7 @@ pub use run::{MAX_RUN_DEPTH, POLL_INTERVAL, Resources, Run, RunState, is_interru
 pub use secret::{Secret, redact};
 pub use shard::{FilePart, Shard, ShardSize};
 pub use spill::{BatchStore, SpillFile, Spilled, Stored};
-pub use staging::{StagedFile, StagedFiles, Upload, WriteMode, is_url};
+pub use staging::{NewFolders, StagedFile, StagedFiles, Upload, WriteMode, is_url};
 pub use task::{
     Batches, Kernel, Lookup, Operator, RowOrder, Source, Split, Splits, Spread, Stateful, Task,
     inputs, splits_of,

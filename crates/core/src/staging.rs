@@ -1,6 +1,7 @@
 //! Output files that appear whole or not at all.
 
 mod draft;
+mod folders;
 
 use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions};
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use self::draft::Draft;
+pub use self::folders::NewFolders;
 use crate::{Error, Result};
 
 /// A draft without a name holds a file descriptor until the commit, and those are scarce.
@@ -35,7 +37,10 @@ pub fn is_url(path: &Path) -> bool {
 
 /// The files that a run has written so far, by the paths that they will get.
 #[derive(Default)]
-pub struct StagedFiles(Mutex<BTreeMap<PathBuf, Entry>>);
+pub struct StagedFiles {
+    entries: Mutex<BTreeMap<PathBuf, Entry>>,
+    folders: Mutex<NewFolders>,
+}
 
 struct Entry {
     draft: Draft,
@@ -52,6 +57,11 @@ pub struct StagedFile {
 }
 
 impl StagedFiles {
+    /// With the folders above it. If the run fails, those that are empty go again.
+    pub fn create_folder(&self, folder: &Path) -> Result<()> {
+        self.folders.lock().create(folder)
+    }
+
     /// The folder must exist.
     pub fn open(&self, path: &Path, mode: WriteMode) -> Result<StagedFile> {
         self.try_open(&resolved(path), mode).map_err(|cause| Error::io("write", path, cause))
@@ -84,7 +94,7 @@ impl StagedFiles {
         mode: WriteMode,
         upload: Option<Upload>,
     ) -> io::Result<StagedFile> {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         let entry = match entries.remove(path) {
             Some(entry) if mode == WriteMode::Append => entry,
             _ => {
@@ -103,7 +113,7 @@ impl StagedFiles {
     /// The size that `path` would have if the run committed now, or `None` if it would not exist.
     /// `stored` is the size that it has.
     pub fn size(&self, path: &Path, stored: Option<u64>) -> Option<u64> {
-        match self.0.lock().get(&resolved(path)) {
+        match self.entries.lock().get(&resolved(path)) {
             None => stored,
             Some(entry) if entry.mode == WriteMode::Replace => Some(entry.draft.size()),
             Some(entry) => Some(entry.draft.size() + stored.unwrap_or(0)),
@@ -113,7 +123,7 @@ impl StagedFiles {
     /// Commits the closed files at or below `path`. Call it before reading or listing `path`, which
     /// an earlier part of the run may have written, and with `/` before starting another program.
     pub fn settle(&self, path: &Path) -> Result<()> {
-        let mut entries = self.0.lock();
+        let mut entries = self.entries.lock();
         if entries.is_empty() {
             return Ok(());
         }
@@ -126,18 +136,19 @@ impl StagedFiles {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.lock().is_empty()
+        self.entries.lock().is_empty()
     }
 
     pub(crate) fn commit_all(&self) -> Result<()> {
-        let mut entries = Vec::from_iter(std::mem::take(&mut *self.0.lock()));
+        let mut entries = Vec::from_iter(std::mem::take(&mut *self.entries.lock()));
         // An upload is the likelier to fail, and then no local file has changed.
         entries.sort_by_key(|(_, entry)| entry.upload.is_none());
-        entries.into_iter().try_for_each(commit)
+        entries.into_iter().try_for_each(commit).map(|()| self.folders.lock().keep())
     }
 
     pub(crate) fn discard(&self) {
-        self.0.lock().clear();
+        self.entries.lock().clear();
+        *self.folders.lock() = NewFolders::default();
     }
 }
 

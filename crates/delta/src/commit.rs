@@ -54,7 +54,7 @@ impl Commit {
     pub fn apply(&self, location: &Path, base: Option<&Snapshot>) -> Result<u64> {
         require_local(location)?;
         self.check(base)?;
-        if base.is_none() && !is_table(location) {
+        if base.is_none() && !is_table(location)? {
             require_no_other_files(location)?;
         }
         let added = self.add.iter().map(Writer::files).collect::<Result<Vec<_>>>()?.concat();

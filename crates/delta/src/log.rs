@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
-use penstock_core::{Error, Result};
+use penstock_core::{Error, NewFolders, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -69,6 +69,7 @@ pub fn write_entry(location: &Path, version: u64, entry: &[u8]) -> Result<bool> 
         return durable::create_file(&entry_path(location, version), entry);
     }
     // Readers take a folder with an empty log for a damaged table, so the log appears whole.
+    let _unless_written = NewFolders::down_to(location);
     durable::create_folder(location)?;
     let draft = tempfile::tempdir_in(location).map_err(|e| Error::io("write", location, e))?;
     durable::create_folder(&folder(draft.path()))?;

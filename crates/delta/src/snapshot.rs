@@ -46,10 +46,16 @@ pub(crate) struct Loaded {
 }
 
 /// Whether a table has been created at `location`. It reads no file.
-pub fn is_table(location: &Path) -> bool {
+pub fn is_table(location: &Path) -> Result<bool> {
     let is_entry = |name: &str| name.starts_with(|first: char| first.is_ascii_digit());
-    let mut names = log::folder(location).read_dir().into_iter().flatten().flatten();
-    names.any(|file| is_entry(&file.file_name().to_string_lossy()))
+    let log = log::folder(location);
+    let names = penstock_storage::unless_absent(log.read_dir())
+        .map_err(|cause| Error::io("list", &log, cause))?;
+    Ok(names
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|own| is_entry(&own.file_name().to_string_lossy())))
 }
 
 pub(crate) fn require_local(location: &Path) -> Result<()> {
@@ -82,7 +88,7 @@ impl Snapshot {
     /// The newest version, or `None` if there is no table.
     pub fn open(location: &Path) -> Result<Option<Self>> {
         require_local(location)?;
-        is_table(location).then(|| Self::load(location, None)).transpose()
+        is_table(location)?.then(|| Self::load(location, None)).transpose()
     }
 
     /// The newest version, or `None` if the table is gone. If this is the newest, it reads no file.

@@ -53,7 +53,7 @@ impl Snapshot {
         path.starts_with(self.location())
             && path.extension().is_some_and(|own| own == "parquet")
             && path.is_file()
-            && !folders.any(is_table)
+            && folders.all(|folder| is_table(folder) == Ok(false))
     }
 
     /// Deletes the [expired files](Self::expired_files), and the folders that this empties.

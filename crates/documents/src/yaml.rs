@@ -10,11 +10,13 @@ use crate::json::{Json, Members, Style};
 
 /// Aliases may add this many values to a text.
 const MOST_COPIED: usize = 1_000_000;
+const MOST_COPIED_BYTES: usize = 256 << 20;
 
 /// Each document of `text`.
 pub fn parse(text: &str) -> Result<Vec<Json<'static>>> {
     // The first list holds the documents. An object is a list of names and values until it ends.
-    let (mut open, mut anchors, mut copied) = (vec![(0, Vec::new())], HashMap::new(), 0);
+    let (mut open, mut anchors, mut copied) =
+        (vec![(0, Vec::new())], HashMap::new(), Copied::default());
     for event in Parser::new_from_str(text) {
         let (event, _) =
             event.map_err(|cause| Error::bad_value(format!("this is not YAML: {cause}")))?;
@@ -43,12 +45,9 @@ pub fn parse(text: &str) -> Result<Vec<Json<'static>>> {
                 )
             }
             Event::Alias { anchor_id, .. } => {
-                let value: Json = anchors.get(&anchor_id).cloned().unwrap_or_default();
-                copied += size(&value, open.len())?;
-                if copied > MOST_COPIED {
-                    return Err(Error::limit("the aliases stand for more than a million values"));
-                }
-                (0, value)
+                let value: Option<&Json> = anchors.get(&anchor_id);
+                value.map(|own| copied.add(own, open.len())).transpose()?;
+                (0, value.cloned().unwrap_or_default())
             }
             _ => continue,
         };
@@ -60,8 +59,28 @@ pub fn parse(text: &str) -> Result<Vec<Json<'static>>> {
     Ok(open.pop().unwrap_or_default().1)
 }
 
-fn size(value: &Json, depth: usize) -> Result<usize> {
-    value.children().try_fold(1, |sum, child| Ok(sum + size(child, crate::deeper(depth)?)?))
+/// What the aliases so far stand for.
+#[derive(Default)]
+struct Copied {
+    values: usize,
+    bytes: usize,
+}
+
+impl Copied {
+    fn add(&mut self, value: &Json, depth: usize) -> Result<()> {
+        self.values += 1;
+        self.bytes += match value {
+            Json::Number(text) | Json::Text(text) => text.len(),
+            Json::Object(members) => members.iter().map(|(name, _)| name.len()).sum(),
+            _ => 0,
+        };
+        if self.values > MOST_COPIED || self.bytes > MOST_COPIED_BYTES {
+            return Err(Error::limit(
+                "the aliases stand for more than a million values or 256 MiB",
+            ));
+        }
+        value.children().try_for_each(|child| self.add(child, crate::deeper(depth)?))
+    }
 }
 
 fn object(items: Vec<Json<'static>>) -> Json<'static> {

@@ -11,15 +11,9 @@ use penstock_core::{
 use crate::edge::edge;
 use crate::layout::{Feed, Layout};
 use crate::stage::Intake;
-use crate::start::{Member, WiredStage, no_thread};
+use crate::start::{Member, WiredStage};
 use crate::station::Station;
-
-/// Scripts and regular expressions recurse. Only the part that is touched takes memory.
-const STACK_BYTES: usize = 16 << 20;
-
-pub fn thread() -> std::thread::Builder {
-    std::thread::Builder::new().stack_size(STACK_BYTES)
-}
+use crate::threads;
 
 pub struct Embedded;
 
@@ -32,13 +26,17 @@ impl Runner for Embedded {
 
 /// Runs `dataflow` as one part of `run`, which takes any failure and is left to be concluded.
 pub fn run_stages(dataflow: Dataflow, run: &Arc<Run>) {
+    if let Err(error) = threads::admit(&dataflow) {
+        run.fail(error);
+        return;
+    }
     let mut stages = wire(dataflow, run);
     let last = stages.pop();
     blocking(|| {
         std::thread::scope(|scope| {
             for stage in stages {
-                if let Err(cause) = thread().spawn_scoped(scope, || stage.run()) {
-                    run.fail(no_thread(cause));
+                if let Err(error) = threads::spawn(scope, || stage.run()) {
+                    run.fail(error);
                 }
             }
             last.into_iter().for_each(WiredStage::run);

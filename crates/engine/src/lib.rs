@@ -9,6 +9,7 @@ mod queue;
 mod stage;
 mod start;
 mod station;
+mod threads;
 
 pub use embedded::{Embedded, run_stages};
 pub use explain::{explain_dot, explain_text};

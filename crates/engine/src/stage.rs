@@ -11,8 +11,8 @@ use penstock_core::{
 };
 
 use crate::edge::Outlet;
-use crate::embedded::thread;
 use crate::station::{Portion, Ports, Station, guarded, join_by_port};
+use crate::threads;
 
 /// Reads ports in its own stage. Place 0 is the head, and place `n` the kernel `n - 1`.
 pub struct Intake {
@@ -113,7 +113,7 @@ impl<'a> Stage<'a> {
             while let Some((sequence, split, more_is_likely)) = self.take_split() {
                 if more_is_likely && self.threads.fetch_add(1, Ordering::Relaxed) < most_threads {
                     // Without another thread the stage is only slower.
-                    thread().spawn_scoped(scope, || self.work(scope)).ok();
+                    threads::spawn(scope, || self.work(scope)).ok();
                 }
                 let rows = split.and_then(|split| self.read(sequence, split));
                 let rows = rows.map_err(|error| (&self.head.cx, error));

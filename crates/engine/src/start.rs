@@ -8,10 +8,10 @@ use penstock_core::{
 };
 
 use crate::edge::Outlet;
-use crate::embedded::thread;
 use crate::queue::queue;
 use crate::stage::{Fused, Intake, Stage, report};
 use crate::station::{Station, guarded};
+use crate::threads;
 
 pub struct Member {
     pub station: Arc<Station>,
@@ -99,10 +99,6 @@ fn spawn<'scope>(
             sender.push(Err(error));
         }
     };
-    thread().spawn_scoped(scope, run).map_err(no_thread)?;
+    threads::spawn(scope, run)?;
     Ok(Box::new(receiver.map(Result::flatten)))
-}
-
-pub fn no_thread(cause: std::io::Error) -> Error {
-    Error::limit(format!("cannot start another thread: {cause}"))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use penstock_core::{
-    Error, MemoryReservation, NodeContext, Result, RunState, StagedFile, WriteMode, is_url,
+    Error, MemoryReservation, NodeContext, Result, Run, RunState, StagedFile, WriteMode, is_url,
 };
 use penstock_storage::{find, stage};
 
@@ -53,14 +53,15 @@ struct Sink {
 }
 
 /// Makes sure that the folder of `file` is there. An object needs none.
-pub fn prepare_folder(file: &Path, may_create: bool) -> Result<()> {
+pub fn prepare_folder(file: &Path, may_create: bool, run: &Run) -> Result<()> {
     match file.parent().filter(|folder| !is_url(file) && !folder.is_dir()) {
         None => Ok(()),
-        Some(folder) if may_create => {
-            std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))
-        }
-        Some(_) => Err(Error::io("write", file, io::Error::other("its folder does not exist"))
-            .hint("create the folder, or turn on the option that creates it")),
+        Some(folder) if may_create => run.files().create_folder(folder),
+        // A missing permission is not a missing folder.
+        Some(folder) => find(folder).and_then(|_| {
+            Err(Error::io("write", file, io::Error::other("its folder does not exist"))
+                .hint("create the folder, or turn on the option that creates it"))
+        }),
     }
 }
 

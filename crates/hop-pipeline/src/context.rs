@@ -1,6 +1,7 @@
 //! What a transform can ask while it is planned.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -70,12 +71,11 @@ impl<'a> PlanContext<'a> {
     /// The transforms whose enabled hops, error hops included, meet as the main input.
     pub fn senders(&self) -> Vec<&str> {
         let file = &self.execution.file;
-        let hops = || file.hops.iter().filter(|hop| hop.enabled && same_name(&hop.to, self.name()));
+        let hops = file.hops.iter().filter(|hop| hop.enabled && same_name(&hop.to, self.name()));
+        let from = HashSet::<_>::from_iter(hops.map(|hop| hop.from.to_lowercase()));
         let is_side = |name: &str| self.inputs[1..].iter().any(|side| same_name(&side.name, name));
         let names = file.transforms.iter().map(|entry| entry.name.as_str());
-        names
-            .filter(|name| !is_side(name) && hops().any(|hop| same_name(&hop.from, name)))
-            .collect()
+        names.filter(|name| from.contains(&name.to_lowercase()) && !is_side(name)).collect()
     }
 
     /// Fails if rows would come in, which a source on Beam cannot take.
@@ -180,9 +180,14 @@ impl<'a> PlanContext<'a> {
     /// No object store is asked.
     pub fn expect_file(&self, path: &Path) {
         let is_known = !is_unresolved(path) && !is_url(path);
-        if self.execution.purpose == Purpose::Check && is_known && !path.exists() {
-            let message = format!("{} does not exist", path.display());
-            self.notes.borrow_mut().problems.push(Error::new(Code::MissingFile, message));
+        if self.execution.purpose == Purpose::Check && is_known {
+            let missing =
+                || Error::new(Code::MissingFile, format!("{} does not exist", path.display()));
+            let problem = penstock_storage::exists(path).map_or_else(
+                |unseen| Some(unseen.with_code(Code::MissingFile)),
+                |exists| (!exists).then(missing),
+            );
+            self.notes.borrow_mut().problems.extend(problem);
         }
     }
 

@@ -4,15 +4,18 @@ use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use penstock_core::Caller;
+use penstock_core::{Caller, Error, Position, Result};
 use penstock_hop_model::{PipelineFile, RunConfiguration};
 use penstock_hop_values::Rules;
 use uuid::Uuid;
 
 use crate::{Host, Outcome, Purpose, ResultFile, Scope};
+
+const MOST_TRANSFORMS: usize = 50_000;
 
 pub struct Execution {
     pub host: Arc<Host>,
@@ -29,10 +32,25 @@ pub struct Execution {
     /// See [`Launch::callers`](crate::Launch).
     pub callers: Vec<Caller>,
     pub(crate) outcome: Arc<Mutex<Outcome>>,
+    /// How many are planned, here and in the pipelines that are part of the same dataflow.
+    pub(crate) transforms: Arc<AtomicUsize>,
     pub(crate) shared: Mutex<HashMap<(TypeId, String), Arc<dyn Any + Send + Sync>>>,
 }
 
 impl Execution {
+    /// Fails once there are too many.
+    pub(crate) fn count_transforms(&self, more: usize) -> Result<()> {
+        if self.transforms.fetch_add(more, Ordering::Relaxed) + more <= MOST_TRANSFORMS {
+            return Ok(());
+        }
+        let message = format!(
+            "with its copies and mappings, the pipeline has over {MOST_TRANSFORMS} transforms"
+        );
+        Err(Error::limit(message)
+            .at(Position::file(self.file.file.clone()))
+            .hint("split it into pipelines that a workflow runs"))
+    }
+
     /// Changes what the run will hand back, such as its result rows.
     pub fn update_outcome<T>(&self, change: impl FnOnce(&mut Outcome) -> T) -> T {
         change(&mut self.outcome.lock())

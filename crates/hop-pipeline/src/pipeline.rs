@@ -1,6 +1,6 @@
 //! A pipeline file with its settings read and its hops sorted out, ready to be planned many times.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use penstock_core::{Error, Result};
@@ -15,6 +15,8 @@ pub struct Pipeline {
     pub(crate) members: Vec<Member>,
     /// The enabled hops in the file's order, as indices into `members`.
     pub(crate) hops: Vec<(usize, usize)>,
+    /// For the two members of an error hop, the index of its handling in the file.
+    handlings: HashMap<(usize, usize), usize>,
     pub(crate) problems: Vec<Error>,
 }
 
@@ -23,6 +25,8 @@ pub(crate) struct Member {
     pub settings: Result<Box<dyn AnyTransform>>,
     pub links: Links,
     pub waits_for: Vec<usize>,
+    /// Indices into the pipeline's `hops`.
+    pub hops_out: Vec<usize>,
 }
 
 impl Pipeline {
@@ -39,7 +43,7 @@ impl Pipeline {
         let find = |name: &str| by_name.get(&name.to_lowercase()).copied();
 
         let mut has_hop = vec![false; file.transforms.len()];
-        let mut hops = Vec::new();
+        let (mut hops, mut seen) = (Vec::new(), HashSet::new());
         for hop in &file.hops {
             let (Some(from), Some(to)) = (find(&hop.from), find(&hop.to)) else {
                 let message =
@@ -48,7 +52,7 @@ impl Pipeline {
                 continue;
             };
             (has_hop[from], has_hop[to]) = (true, true);
-            if hop.enabled && !hops.contains(&(from, to)) {
+            if hop.enabled && seen.insert((from, to)) {
                 hops.push((from, to));
             }
         }
@@ -60,7 +64,7 @@ impl Pipeline {
             let links = settings.as_ref().map(|settings| settings.links()).unwrap_or_default();
             let awaited = links.waits_for.iter().filter_map(|name| find(name));
             let waits_for = awaited.filter(|&index| runs[index]).collect();
-            Member { index_in_file, settings, links, waits_for }
+            Member { index_in_file, settings, links, waits_for, hops_out: Vec::new() }
         };
         let running = file.transforms.iter().enumerate().filter(|(index, _)| runs[*index]);
         let mut members: Vec<Member> = running.map(read).collect();
@@ -76,8 +80,14 @@ impl Pipeline {
         for member in &mut members {
             member.waits_for = member.waits_for.iter().filter_map(|&index| ranks[index]).collect();
         }
-        let hops = hops.iter().filter_map(|&(from, to)| ranks[from].zip(ranks[to])).collect();
-        Self { file, members, hops, problems }
+        let hops = Vec::from_iter(hops.iter().filter_map(|&(from, to)| ranks[from].zip(ranks[to])));
+        hops.iter().enumerate().for_each(|(hop, &(from, _))| members[from].hops_out.push(hop));
+        let member = |name: &str| ranks[find(name)?];
+        // Backwards, so that the first of two handlings counts.
+        let handlings = (file.error_handling.iter().enumerate().rev())
+            .filter_map(|(index, own)| Some(((member(&own.source)?, member(&own.target)?), index)))
+            .collect();
+        Self { file, members, hops, handlings, problems }
     }
 
     pub(crate) fn entry(&self, member: usize) -> &TransformEntry {
@@ -95,10 +105,7 @@ impl Pipeline {
 
     /// An enabled hop decides, whatever the handling's own flag says.
     pub(crate) fn error_handling(&self, from: usize, to: usize) -> Option<&ErrorHandling> {
-        self.file.error_handling.iter().find(|handling| {
-            same_name(&handling.source, &self.entry(from).name)
-                && same_name(&handling.target, &self.entry(to).name)
-        })
+        self.handlings.get(&(from, to)).map(|&index| &self.file.error_handling[index])
     }
 }
 

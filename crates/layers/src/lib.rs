@@ -22,9 +22,14 @@ fn tables(catalog: &Catalog) -> Result<BTreeMap<String, PathBuf>> {
     };
     let named =
         entries.iter().filter_map(|own| Some((own.file_name().into_string().ok()?, own.path())));
-    Ok(named
-        .filter(|(name, path)| !name.starts_with('.') && penstock_delta::is_table(path))
-        .collect())
+    let mut tables = BTreeMap::new();
+    // A catalog may be a disk of its own, whose `lost+found` is closed to all but root.
+    for (name, path) in named.filter(|(name, _)| !name.starts_with('.') && name != "lost+found") {
+        if penstock_delta::is_table(&path)? {
+            tables.insert(name, path);
+        }
+    }
+    Ok(tables)
 }
 
 fn is_volatile(catalog: &Catalog, layer: &str) -> bool {

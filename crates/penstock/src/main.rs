@@ -10,11 +10,15 @@ mod placement;
 mod reference;
 mod remote;
 mod session;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use penstock_core::Result;
+
+use crate::exit::Exit;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,11 +32,20 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let arguments = std::env::args_os().map(options::respell_hop_flag);
-    let arguments = commands::worker::name_if_implied(arguments.collect());
-    let exit = Arguments::parse_from(arguments).command.execute().unwrap_or_else(|refusal| {
-        terminal::say(&refusal);
-        exit::Exit::Refused
+    let exit = execute().unwrap_or_else(|error| {
+        terminal::say(&error);
+        if terminal::has_lost_output() { Exit::Failed } else { Exit::Refused }
     });
     exit.into()
+}
+
+fn execute() -> Result<Exit> {
+    signals::survive_file_size_limit()?;
+    let arguments = std::env::args_os().map(options::respell_hop_flag);
+    let arguments = commands::worker::name_if_implied(arguments.collect());
+    match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command.execute(),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => terminal::printed(help.print()).map(|()| Exit::Success),
+    }
 }

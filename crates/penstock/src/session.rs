@@ -9,11 +9,10 @@ use penstock_core::{Code, Error, LogLevel, Resources, Result, Run};
 use penstock_hop_model::{Parameter, Project, ProjectOptions, local_path};
 use penstock_hop_pipeline::{Host, Launch, Plan, Registry, Runners};
 use penstock_hop_workflow::{ActionPlugin, WorkflowEngine};
-use signal_hook::consts::{SIGINT, SIGTERM};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
-use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
+use crate::signals::set_on_signal;
 use crate::terminal::{self, Terminal};
 
 pub fn registry() -> Registry {
@@ -93,7 +92,11 @@ pub fn locate(host: &Host, path: &Path) -> Result<PathBuf> {
     let candidates = [resolved.clone(), host.project.home().join(path)];
     let missing =
         || Error::new(Code::MissingFile, format!("{} does not exist", resolved.display()));
-    candidates.into_iter().find(|path| path.exists()).ok_or_else(missing)
+    candidates.into_iter().find(|path| path.exists()).ok_or_else(|| {
+        resolved
+            .try_exists()
+            .map_or_else(|cause| Error::io("read", &resolved, cause), |_| missing())
+    })
 }
 
 /// Plans the pipeline at `path`, for the commands that take no workflow.
@@ -149,20 +152,6 @@ pub fn start_idle_run() -> Result<Arc<Run>> {
 
 fn interruptible(resources: Resources, level: LogLevel) -> Result<Arc<Run>> {
     set_on_signal(&resources.interrupted).map(|()| Run::new(resources, level))
-}
-
-fn set_on_signal(flag: &Arc<AtomicBool>) -> Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        // A second signal does not wait for the run to tidy up.
-        signal_hook::flag::register_conditional_shutdown(
-            signal,
-            Exit::Interrupted as i32,
-            flag.clone(),
-        )
-        .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
-        .map_err(Error::internal)?;
-    }
-    Ok(())
 }
 
 pub fn core_count() -> usize {

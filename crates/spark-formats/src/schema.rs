@@ -1,6 +1,6 @@
 //! Lists of fields: reading, writing and widening them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Field, Type};
@@ -11,6 +11,30 @@ pub fn find(fields: &[Field], name: &str) -> Option<usize> {
     let lower = name.to_lowercase();
     (fields.iter().position(|field| field.name == name))
         .or_else(|| fields.iter().position(|field| field.name.to_lowercase() == lower))
+}
+
+/// [`find`], for many names.
+#[derive(Default)]
+pub struct Places {
+    exact: HashMap<String, usize>,
+    lower: HashMap<String, usize>,
+}
+
+impl Places {
+    pub fn of(fields: &[Field]) -> Self {
+        let mut places = Self::default();
+        fields.iter().enumerate().for_each(|(place, field)| places.add(&field.name, place));
+        places
+    }
+
+    pub fn add(&mut self, name: &str, place: usize) {
+        self.exact.entry(name.to_owned()).or_insert(place);
+        self.lower.entry(name.to_lowercase()).or_insert(place);
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.exact.get(name).or_else(|| self.lower.get(&name.to_lowercase())).copied()
+    }
 }
 
 pub fn refuse_duplicates(fields: &[Field]) -> Result<()> {

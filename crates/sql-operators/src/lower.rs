@@ -82,12 +82,14 @@ impl Lowering<'_> {
             }
             Plan::Union { inputs, .. } => self.union(inputs, demand),
             Plan::Shared { plan, .. } => self.shared(plan),
-            Plan::Recursive { anchor, step, columns, most_rounds } => {
+            Plan::Recursive { anchor, step, columns, most_rounds, most_rows } => {
                 let first = columns.first().ok_or_else(|| Error::internal("no column recurs"))?;
                 let recursive = Recursive {
                     id: first.id,
                     step: Plan::clone(step),
                     most_rounds: *most_rounds,
+                    // As in Spark, a LIMIT takes the place of the setting.
+                    most_rows: if demand.rows.is_some() { u64::MAX } else { *most_rows },
                     enclosing: self.builder.last_rounds.clone(),
                     demand: demand.clone(),
                 };

@@ -32,6 +32,7 @@ pub struct Recursive {
     pub id: ColumnId,
     pub step: Plan,
     pub most_rounds: u32,
+    pub most_rows: u64,
     pub enclosing: LastRounds,
     pub demand: Demand,
 }
@@ -46,6 +47,7 @@ impl Operator for Recursive {
             for stored in &round {
                 let batch = stored.load()?;
                 rows += batch.len() as u64;
+                check_rows(rows, self.most_rows)?;
                 out.emit(batch)?;
             }
             if self.demand.is_met() || self.demand.rows.is_some_and(|wanted| rows >= wanted) {
@@ -59,14 +61,15 @@ impl Operator for Recursive {
                 .hint("make it end, or allow more rounds with MAX RECURSION LEVEL"));
             }
             rounds += 1;
-            round = self.next_round(Round(Arc::new(round)), out.cx())?;
+            round = self.next_round(Round(Arc::new(round)), rows, out.cx())?;
         }
         Ok(())
     }
 }
 
 impl Recursive {
-    fn next_round(&self, last: Round, cx: &NodeContext) -> Result<Vec<Stored>> {
+    /// `rows` came before it. One round alone may pass the limit many times over.
+    fn next_round(&self, last: Round, mut rows: u64, cx: &NodeContext) -> Result<Vec<Stored>> {
         let own = cx.owner();
         let owner = Arc::new(Owner {
             name: own.name.clone(),
@@ -81,11 +84,24 @@ impl Recursive {
         let port = builder.lower(&self.step, &owner)?;
         let round = Arc::new(Mutex::new(Vec::new()));
         let (kept, mut store) = (round.clone(), BatchStore::new(cx));
-        builder
-            .sink(port, &owner, move |batch| store.keep(&batch).map(|own| kept.lock().push(own)));
+        let most_rows = self.most_rows;
+        builder.sink(port, &owner, move |batch| {
+            rows += batch.len() as u64;
+            check_rows(rows, most_rows)?;
+            store.keep(&batch).map(|own| kept.lock().push(own))
+        });
         Embedded.run(builder.finish(), &cx.run().child(None)?).map_err(without_subject)?;
         Ok(std::mem::take(&mut *round.lock()))
     }
+}
+
+fn check_rows(rows: u64, most: u64) -> Result<()> {
+    if rows < most {
+        return Ok(());
+    }
+    Err(Error::limit(format!("the recursion has not ended after {most} rows"))
+        .condition("RECURSION_ROW_LIMIT_EXCEEDED")
+        .hint("make it end, or raise spark.sql.cteRecursionRowLimit"))
 }
 
 /// The run of the whole query names its owner again.

@@ -297,7 +297,7 @@ impl Graph {
     fn check_reads(&self, index: usize, node: &Node) -> Result<()> {
         let dataset = &self.project.datasets[index];
         if let (DatasetName::Stored(name), Kind::View) = (&dataset.name, dataset.kind)
-            && self.warehouse.has_entry(name)
+            && self.warehouse.has_entry(name)?
             && !matches!(self.warehouse.stored(name)?, Some(Stored::View(_)))
         {
             return Err(Error::invalid(format!("{name} is already a table"))

@@ -126,7 +126,7 @@ impl Spec {
         let (mut sources, mut seen) = (Vec::new(), BTreeSet::new());
         for include in &self.includes {
             let root = folder.join(include.strip_suffix("/**").unwrap_or(include));
-            if !root.exists() {
+            if penstock_storage::exists(&root) == Ok(false) {
                 let warning = Error::warning(format!("the library {include} matches no file"));
                 sources.push(Err(warning.at(self.position())));
                 continue;

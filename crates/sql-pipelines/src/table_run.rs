@@ -121,11 +121,8 @@ impl Graph {
             return Ok(());
         };
         for other in node.reads() {
-            if self
-                .node(other)?
-                .target
-                .as_ref()
-                .is_some_and(|own| !penstock_delta::is_table(&own.location))
+            if let Some(target) = &self.node(other)?.target
+                && !penstock_delta::is_table(&target.location)?
             {
                 report.reason =
                     Some(format!("{} has not been made", self.project.datasets[other].label));

@@ -99,6 +99,7 @@ pub enum Plan {
         step: Box<Plan>,
         columns: Vec<Column>,
         most_rounds: u32,
+        most_rows: u64,
     },
     LastRound {
         of: ColumnId,

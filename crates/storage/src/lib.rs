@@ -16,7 +16,7 @@ mod upload;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use penstock_core::{Error, NodeContext, Result, StagedFile, WriteMode, is_url};
@@ -49,13 +49,34 @@ pub fn metadata(path: &Path) -> Result<Metadata> {
     found.map_err(|cause| Error::io("read", path, cause))
 }
 
-/// `None` if nothing is there. A store that does not answer, or that refuses to, is an error.
+/// `None` if nothing is there. A folder or a store that refuses to tell is an error.
 pub fn find(path: &Path) -> Result<Option<Metadata>> {
-    if !is_url(path) {
-        return Ok(local_metadata(path).ok());
-    }
-    let found = Object::at(path).and_then(|object| object.metadata());
+    let found = match is_url(path) {
+        true => Object::at(path).and_then(|object| object.metadata()),
+        false => unless_absent(local_metadata(path)),
+    };
     found.map_err(|cause| Error::io("read", path, cause))
+}
+
+/// Unlike [`Path::exists`], it does not take what it may not see for absent.
+pub fn exists(path: &Path) -> Result<bool> {
+    Ok(find(path)?.is_some())
+}
+
+/// The paths in a local folder. There are none if it is not there.
+pub fn paths_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = folder.read_dir().and_then(|all| all.map(|own| Ok(own?.path())).collect());
+    let paths = unless_absent(paths).map_err(|cause| Error::io("list", folder, cause))?;
+    Ok(paths.unwrap_or_default())
+}
+
+/// `None` for the errors which say that nothing is, or can be, at a path.
+pub fn unless_absent<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    match outcome.as_ref().map_err(io::Error::kind) {
+        Err(NotFound | NotADirectory | InvalidFilename | InvalidInput) => Ok(None),
+        _ => outcome.map(Some),
+    }
 }
 
 fn local_metadata(path: &Path) -> io::Result<Metadata> {

@@ -151,7 +151,7 @@ impl LineWriter {
         let file = match self.file.take() {
             Some(file) => file,
             None => {
-                prepare_folder(&self.path, true)?;
+                prepare_folder(&self.path, true, cx.run())?;
                 let mut files = FileSet::new(cx, Compression::None, WriteMode::Replace);
                 let id = files.open(&self.path, String::new())?;
                 (files, id)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use penstock_core::{Error, Result, Task};
+use penstock_core::{Error, MAX_RUN_DEPTH, Result, Task};
 use penstock_hop_model::PipelineFile;
 use penstock_hop_pipeline::{Launch, Override, Plan, PlanContext, Purpose, Step, Transform};
 use penstock_hop_values::Schema;
@@ -20,6 +20,7 @@ pub const OUTPUT_ID: &str = "MappingOutput";
 /// # Limits
 ///
 /// - A mapping cannot include itself, directly or through others.
+/// - Mappings nest at most 100 deep.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[schemars(extend("inject_unused" = {
@@ -99,6 +100,9 @@ impl Transform for SimpleMapping {
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
         if cx.execution().callers.contains(&cx.caller()) {
             return Err(Error::limit("a mapping cannot include itself"));
+        }
+        if cx.execution().callers.len() >= MAX_RUN_DEPTH {
+            return Err(Error::limit(format!("mappings nest more than {MAX_RUN_DEPTH} deep")));
         }
         let pipeline = cx.host().pipeline(&cx.path(&self.filename)?)?;
         let entry = only_transform(&pipeline.file, INPUT_ID)?;

@@ -123,7 +123,7 @@ impl Files {
     pub fn open(&mut self, path: &Path, cx: &NodeContext) -> Result<()> {
         self.close()?;
         self.claims.claim(path)?;
-        prepare_folder(path, self.creates_folders)?;
+        prepare_folder(path, self.creates_folders, cx.run())?;
         let compression = if self.is_zipped { Compression::Zip } else { Compression::None };
         let mut set = FileSet::new(
             cx,

@@ -26,7 +26,7 @@ use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
 ///
 /// # Limits
 ///
-/// - A file may take up to 1 GB, and its aliases may stand for a million values.
+/// - A file may take up to 1 GB, and its aliases may stand for a million values or 256 MiB.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct YamlInput {

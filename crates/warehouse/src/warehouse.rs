@@ -6,8 +6,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use penstock_core::{Code, Error, Result, closest, is_url};
+use penstock_core::{Code, Error, NewFolders, Result, closest, is_url};
 use penstock_delta::{Definition, Snapshot, create_file, create_folder, is_table, replace_file};
+use penstock_storage::{Kind, find};
 use uuid::Uuid;
 
 use crate::Bindings;
@@ -99,20 +100,25 @@ impl Warehouse {
         self.table_path(name).with_extension("json")
     }
 
-    pub fn has_database(&self, database: &str) -> bool {
-        database.eq_ignore_ascii_case(DEFAULT_DATABASE)
-            || self.database_path(database).is_ok_and(|path| path.is_dir())
+    pub fn has_database(&self, database: &str) -> Result<bool> {
+        if database.eq_ignore_ascii_case(DEFAULT_DATABASE) {
+            return Ok(true);
+        }
+        self.database_path(database).map_or(Ok(false), |path| is_there(&path, Kind::Folder))
     }
 
     /// Fails with `SCHEMA_NOT_FOUND`.
     pub fn require_database(&self, database: &str) -> Result<()> {
-        if self.has_database(database) {
+        if self.has_database(database)? {
             return Ok(());
         }
         let message = format!("there is no database `{database}` in {}", self.root.display());
         let hint = match closest(database, self.databases()?.iter().map(String::as_str)) {
             Some(similar) => format!("did you mean `{similar}`?"),
-            None => format!("create it with: penstock sql \"CREATE DATABASE {database}\""),
+            None => format!(
+                "create it with: penstock sql \"CREATE DATABASE {database}\" --warehouse {:?}",
+                self.root
+            ),
         };
         Err(Error::invalid(message).condition("SCHEMA_NOT_FOUND").hint(hint))
     }
@@ -122,9 +128,11 @@ impl Warehouse {
         let found = names.iter().filter_map(|name| name.strip_suffix(".db"));
         let inputs =
             self.bindings().into_iter().flat_map(|own| own.inputs.keys().map(String::as_str));
-        let all =
-            found.chain(inputs).chain([DEFAULT_DATABASE]).filter(|name| self.has_database(name));
-        Ok(all.map(str::to_ascii_lowercase).collect())
+        let mut all = BTreeSet::new();
+        for name in found.chain(inputs).chain([DEFAULT_DATABASE]) {
+            all.extend(self.has_database(name)?.then(|| name.to_ascii_lowercase()));
+        }
+        Ok(all)
     }
 
     pub fn database(&self, database: &str) -> Result<Database> {
@@ -134,10 +142,11 @@ impl Warehouse {
 
     /// Returns false if it is there already.
     pub fn create_database(&self, name: &str, database: &Database) -> Result<bool> {
-        if self.has_database(name) {
+        if self.has_database(name)? {
             return Ok(false);
         }
         let path = self.database_path(name)?;
+        let _unless_written = NewFolders::down_to(&path);
         create_folder(&path)?;
         create_file(&path.join(DATABASE_FILE), &encode(database)?)
     }
@@ -162,7 +171,9 @@ impl Warehouse {
         let files = names_in(&self.database_path(database)?)?;
         let names = files.iter().map(|file| file.strip_suffix(".json").unwrap_or(file));
         let names = names.filter_map(|table| TableName::new(database, table).ok());
-        Ok(names.filter(|name| self.has_entry(name)).collect())
+        names
+            .filter_map(|name| self.has_entry(&name).map(|is| is.then_some(name)).transpose())
+            .collect()
     }
 
     /// The names that a missing one might stand for: in full, and bare within `current_database`.
@@ -178,8 +189,8 @@ impl Warehouse {
     }
 
     /// It reads no file.
-    pub fn has_entry(&self, name: &TableName) -> bool {
-        self.stored_path(name).is_file() || is_table(&self.table_path(name))
+    pub fn has_entry(&self, name: &TableName) -> Result<bool> {
+        Ok(is_there(&self.stored_path(name), Kind::File)? || is_table(&self.table_path(name))?)
     }
 
     /// `None` also for a managed table.
@@ -206,10 +217,12 @@ impl Warehouse {
     /// if anything has.
     pub fn store(&self, name: &TableName, stored: &Stored, replaces: bool) -> Result<bool> {
         self.require_database(name.database())?;
-        if is_table(&self.table_path(name)) {
+        if is_table(&self.table_path(name))? {
             return Ok(false);
         }
-        create_folder(&self.database_path(name.database())?)?;
+        let folder = self.database_path(name.database())?;
+        let _unless_written = NewFolders::down_to(&folder);
+        create_folder(&folder)?;
         let (path, content) = (self.stored_path(name), encode(stored)?);
         if replaces {
             replace_file(&path, &content).map(|()| true)
@@ -221,9 +234,9 @@ impl Warehouse {
     /// Only a managed table's files are deleted.
     pub fn drop_entry(&self, name: &TableName) -> Result<()> {
         let (file, folder) = (self.stored_path(name), self.table_path(name));
-        match file.is_file() {
+        match is_there(&file, Kind::File)? {
             true => fs::remove_file(&file).map_err(|cause| Error::io("delete", &file, cause)),
-            false if is_table(&folder) => remove_folder(&folder),
+            false if is_table(&folder)? => remove_folder(&folder),
             false => Ok(()),
         }
     }
@@ -235,6 +248,10 @@ pub(crate) fn delta_at(location: &Path) -> Result<Snapshot> {
         Error::new(Code::MissingFile, format!("{} is no Delta table", location.display()))
             .condition("DELTA_MISSING_DELTA_TABLE")
     })
+}
+
+fn is_there(path: &Path, kind: Kind) -> Result<bool> {
+    Ok(find(path)?.is_some_and(|found| found.kind == kind))
 }
 
 /// It leaves its place at once, so that nobody sees a part of it.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use penstock_core::{EndlessJob, Error, LogLevel, Result, Run, StreamRunner};
+use penstock_storage::{exists, paths_in};
 
 use super::{BRIEF, Brief, REPORT, Report};
 use crate::exchange::Exchange;
@@ -72,7 +73,7 @@ impl Cluster {
                 JobEnd::Lost(error) => error,
             };
             failures =
-                if newest_checkpoint(&checkpoints) == job.restores { failures + 1 } else { 1 };
+                if newest_checkpoint(&checkpoints)? == job.restores { failures + 1 } else { 1 };
             if failures == MOST_SUBMISSIONS {
                 return Err(error.context(format!(
                     "the job failed {MOST_SUBMISSIONS} times without a checkpoint"
@@ -99,23 +100,24 @@ fn take_in(stream: &EndlessJob, exchange: &Exchange, run: &Run) -> Result<()> {
     Ok(())
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 /// Flink writes `<job>/chk-<number>/_metadata` last, and a restored job counts on.
-fn newest_checkpoint(folder: &Path) -> Option<PathBuf> {
+fn newest_checkpoint(folder: &Path) -> Result<Option<PathBuf>> {
     let number =
         |path: &PathBuf| path.file_name()?.to_str()?.strip_prefix("chk-")?.parse::<u64>().ok();
-    let all = entries(folder).flat_map(|job| entries(&job));
-    all.filter(|own| number(own).is_some() && own.join("_metadata").exists()).max_by_key(number)
+    let mut complete = Vec::new();
+    for job in paths_in(folder)? {
+        for own in paths_in(&job)?.into_iter().filter(|own| number(own).is_some()) {
+            complete.extend(exists(&own.join("_metadata"))?.then_some(own));
+        }
+    }
+    Ok(complete.into_iter().max_by_key(number))
 }
 
 /// Removes the folders of all other jobs.
 fn keep_newest_checkpoint(folder: &Path) -> Result<Option<PathBuf>> {
-    let newest = newest_checkpoint(folder);
-    for job in entries(folder).filter(|job| newest.as_ref().is_none_or(|own| !own.starts_with(job)))
-    {
+    let newest = newest_checkpoint(folder)?;
+    let jobs = paths_in(folder)?.into_iter();
+    for job in jobs.filter(|job| newest.as_ref().is_none_or(|own| !own.starts_with(job))) {
         fs::remove_dir_all(&job).map_err(|cause| Error::io("remove", &job, cause))?;
     }
     Ok(newest)

@@ -52,9 +52,13 @@ impl Draft {
         }
         let path = match self {
             Self::Named(path) => path,
-            Self::Unnamed(file) => hidden()
-                .make_in(folder_of(target), |name| unnamed::link(&file, name))?
-                .into_temp_path(),
+            Self::Unnamed(file) => {
+                // To another run that made the folder and then failed, it looked empty.
+                std::fs::create_dir_all(folder_of(target))?;
+                hidden()
+                    .make_in(folder_of(target), |name| unnamed::link(&file, name))?
+                    .into_temp_path()
+            }
         };
         path.persist(target).map_err(|failure| failure.error)
     }

@@ -162,11 +162,7 @@ impl OpenFile {
     }
 
     fn unwritable(&self, cause: ParquetError) -> Error {
-        let cause = match cause {
-            ParquetError::External(cause) => io::Error::other(cause),
-            other => io::Error::other(other),
-        };
-        Error::io("write", self.target.location.join(&self.name), cause)
+        penstock_files::parquet::unwritable(&self.target.location.join(&self.name), cause)
     }
 }
 

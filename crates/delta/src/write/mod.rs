@@ -24,6 +24,8 @@ pub struct Writer(Arc<Target>);
 
 struct Target {
     location: PathBuf,
+    /// The outermost folder that writing makes, or else the table's.
+    outermost: PathBuf,
     definition: Definition,
     partition_indices: Vec<usize>,
     /// The other columns, which are stored in the files.
@@ -48,8 +50,10 @@ impl Writer {
         let stored = (0..definition.columns.len()).filter(|i| !partition_indices.contains(i));
         let stored_indices = Vec::from_iter(stored);
         let fields = stored_indices.iter().map(|&index| definition.columns[index].field().arrow());
+        let missing = location.ancestors().take_while(|own| matches!(own.try_exists(), Ok(false)));
         Ok(Self(Arc::new(Target {
             location: location.to_owned(),
+            outermost: missing.last().unwrap_or(location).to_owned(),
             schema: Arc::new(Schema::new(Vec::from_iter(fields))),
             definition,
             partition_indices,
@@ -97,7 +101,7 @@ impl Drop for Target {
         for (path, _) in self.files.get_mut() {
             // A file that stays is no part of the table, and a vacuum deletes it.
             std::fs::remove_file(&*path).ok();
-            remove_empty_folders(path, &self.location);
+            remove_empty_folders(path, &self.outermost);
         }
     }
 }

@@ -1,12 +1,17 @@
 //! The cells of a spreadsheet file.
 
+mod budget;
+mod cells;
 mod encryption;
 
 use std::io::Cursor;
 
-use calamine::{Data, Range, Reader, Sheets};
+use calamine::{Data, Reader, Sheets};
 use chrono::{NaiveDate, NaiveDateTime};
 use penstock_core::{Error, Result, quoted};
+
+use self::budget::Budget;
+use self::cells::Cells;
 
 pub const MOST_ROWS: u32 = 1 << 20;
 pub const MOST_COLUMNS: u32 = 1 << 14;
@@ -25,9 +30,9 @@ pub fn place(name: &str) -> Result<(u32, u32)> {
         .ok_or_else(|| Error::invalid(format!("{} names no cell", quoted(name))))
 }
 
-pub struct Workbook(Sheets<Cursor<Vec<u8>>>);
+pub struct Workbook(Sheets<Cursor<Vec<u8>>>, Budget);
 
-pub struct Sheet(Range<Data>);
+pub struct Sheet(Cells);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content<'a> {
@@ -48,7 +53,9 @@ pub enum Content<'a> {
 impl Workbook {
     pub fn open(bytes: Vec<u8>, password: &str) -> Result<Self> {
         let bytes = if password.is_empty() { bytes } else { encryption::decrypt(bytes, password)? };
-        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map(Self).map_err(|_| {
+        let budget = Budget::of_file(&bytes)?;
+        let sheets = calamine::open_workbook_auto_from_rs(Cursor::new(bytes));
+        sheets.map(|own| Self(own, budget)).map_err(|_| {
             Error::bad_value(
                 "this is no .xlsx, .xlsb, .xls or .ods file, or its password is missing or wrong",
             )
@@ -60,9 +67,10 @@ impl Workbook {
     }
 
     pub fn sheet(&mut self, name: &str) -> Result<Sheet> {
-        self.0.worksheet_range(name).map(Sheet).map_err(|cause| {
-            Error::bad_value(format!("the sheet {} cannot be read: {cause}", quoted(name)))
-        })
+        let cells = Cells::read(&mut self.0, name, self.1);
+        cells
+            .map(Sheet)
+            .map_err(|e| e.context(format!("the sheet {} cannot be read", quoted(name))))
     }
 }
 

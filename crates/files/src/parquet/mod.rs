@@ -5,4 +5,4 @@ mod read;
 mod write;
 
 pub use self::read::{Annotation, ParquetColumn, ParquetFile, Slice, Statistics};
-pub use self::write::{Codec, ParquetWriter, WriteOptions};
+pub use self::write::{Codec, ParquetWriter, WriteOptions, unwritable};

@@ -153,6 +153,10 @@ impl ParquetWriter {
     }
 }
 
-fn unwritable(path: &Path, cause: ParquetError) -> Error {
-    Error::io("write", path, io::Error::other(cause))
+pub fn unwritable(path: &Path, cause: ParquetError) -> Error {
+    let cause = match cause {
+        ParquetError::External(cause) => io::Error::other(cause),
+        other => io::Error::other(other),
+    };
+    Error::io("write", path, cause)
 }

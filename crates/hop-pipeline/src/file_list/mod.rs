@@ -8,7 +8,7 @@ use std::path::Path;
 
 use penstock_core::{Code, Error, Result, Run, is_url};
 use penstock_hop_model::data_path;
-use penstock_storage::{Kind, Object, find};
+use penstock_storage::{Kind, Object, exists, find};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use walkdir::WalkDir;
@@ -126,7 +126,10 @@ impl FileList {
                     }
                 }
                 // A link to nothing, or a file that has gone since the folder was read.
-                Err(cause) if cause.path().is_some_and(|path| !path.exists()) => {}
+                Err(cause) if cause.path().is_some_and(|path| exists(path) == Ok(false)) => {}
+                Err(cause) if cause.depth() == 0 => {
+                    return Err(Error::io("list", folder, cause.into()));
+                }
                 Err(cause) => self.warnings.push(Error::warning(format!("not listed: {cause}"))),
             }
         }

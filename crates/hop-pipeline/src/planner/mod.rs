@@ -12,7 +12,9 @@ mod steps;
 
 use std::sync::Arc;
 
-use penstock_core::{Counters, Dataflow, Error, Input, Node, NodeId, Owner, Place, Port, Task};
+use penstock_core::{
+    Counters, Dataflow, Error, Input, Node, NodeId, Owner, Place, Port, Result, Task,
+};
 use penstock_hop_model::Variables;
 use penstock_hop_values::{FieldId, Schema};
 
@@ -77,7 +79,7 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn new(pipeline: &'a Pipeline, execution: Arc<Execution>, launch: &Launch) -> Self {
+    fn new(pipeline: &'a Pipeline, execution: Arc<Execution>, launch: &Launch) -> Result<Self> {
         let count = pipeline.members.len();
         let mut replacements = vec![None; count];
         for (name, replacement) in &launch.replacements {
@@ -102,10 +104,11 @@ impl<'a> Planner<'a> {
         };
         for member in 0..count {
             let lanes = planner.lanes_of(member);
+            planner.execution.count_transforms(lanes.len())?;
             planner.arrivals.push(lanes.iter().map(|_| Vec::new()).collect());
             planner.lanes.push(lanes);
         }
-        planner
+        Ok(planner)
     }
 
     /// Returns each planned transform's name and output fields.
@@ -253,8 +256,8 @@ impl<'a> Planner<'a> {
 
     /// Each hop's index and where it leads.
     fn hops_from(&self, member: usize) -> impl Iterator<Item = (usize, usize)> + use<'a> {
-        let hops = self.pipeline.hops.iter().enumerate();
-        hops.filter(move |(_, hop)| hop.0 == member).map(|(index, hop)| (index, hop.1))
+        let pipeline = self.pipeline;
+        pipeline.members[member].hops_out.iter().map(|&hop| (hop, pipeline.hops[hop].1))
     }
 
     fn note(&mut self, owner: &Owner, problem: Error) {

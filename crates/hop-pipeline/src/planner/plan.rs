@@ -67,8 +67,10 @@ impl Plan {
         }
         let tap = |(name, tap): &(String, Override)| Ok((tapped(pipeline, name)?, tap.clone()));
         let taps = launch.taps.iter().map(tap).collect::<Result<Vec<_>>>()?;
-        let mut planner = Planner::new(pipeline, execution, &launch);
+        let mut planner = Planner::new(pipeline, execution, &launch)?;
         let schemas = planner.plan_all(&taps);
+        // If its mappings passed the limit, that is one problem, and not one of each.
+        planner.execution.count_transforms(0)?;
         let Planner { mut dataflow, mut problems, calls, execution, variables, .. } = planner;
         if execution.callers.is_empty() {
             problems.extend(host.runners.runner_for(&execution).err());
@@ -175,6 +177,7 @@ fn start_execution(
         id: Uuid::from_u128(id),
         callers: std::mem::take(&mut launch.callers),
         outcome: launch.embedded_in.as_ref().map_or_else(Arc::default, |e| e.outcome.clone()),
+        transforms: launch.embedded_in.as_ref().map_or_else(Arc::default, |e| e.transforms.clone()),
         shared: Mutex::default(),
     })
 }

@@ -8,7 +8,7 @@ use arrow::datatypes::{
     ArrowPrimitiveType, Decimal128Type, Float64Type, Int64Type, TimestampMillisecondType,
 };
 use penstock_core::{Error, Failure, Failures, Result, quoted};
-use penstock_masks::{Spelling, Zone, java};
+use penstock_masks::{Decimal, DecimalError, Spelling, Zone, java};
 
 use super::reader::Reader;
 use super::wording;
@@ -271,6 +271,9 @@ impl TextParser {
     fn describe(&self, text: &str, cause: Option<String>) -> String {
         let start =
             format!("field {:?}: cannot convert {} to {}", self.name, quoted(text), self.kind);
+        let is_too_large = self.kind == ValueType::BigNumber
+            && matches!(Decimal::parse(text), Err(DecimalError::TooLarge));
+        let cause = cause.or_else(|| is_too_large.then(|| DecimalError::TooLarge.to_string()));
         match (cause, &self.pattern) {
             (Some(cause), _) => format!("{start}: {cause}"),
             (None, Some(pattern)) => format!("{start} with the mask `{pattern}`"),
@@ -315,4 +318,4 @@ from_value!(i64: Integer | Date);
 from_value!(f64: Number);
 from_value!(i128: Timestamp);
 from_value!(bool: Boolean);
-from_value!(penstock_masks::Decimal: BigNumber);
+from_value!(Decimal: BigNumber);

@@ -54,16 +54,20 @@ fn list(run: &Run, folder: &Path, is_deep: bool, follow_links: bool) -> Result<V
                 path: item.into_path(),
             }),
             // A link to nothing, or a file that has gone since the folder was read.
-            Err(cause) if cause.depth() > 0 && cause.path().is_some_and(|path| !path.exists()) => {}
+            Err(cause) if cause.depth() > 0 && cause.path().is_some_and(is_gone) => {}
             Err(cause) => return Err(Error::io("list", folder, cause.into())),
         }
     }
     Ok(found)
 }
 
+fn is_gone(path: &Path) -> bool {
+    matches!(path.try_exists(), Ok(false))
+}
+
 /// The file at `path`, or the files in that folder whose names match.
 pub fn files_at(run: &Run, path: &Path, wildcard: &str, is_deep: bool) -> Result<Vec<PathBuf>> {
-    if !path.exists() {
+    if !path.try_exists().map_err(|cause| Error::io("read", path, cause))? {
         return Err(Error::new(Code::MissingFile, format!("{} does not exist", path.display())));
     }
     if !path.is_dir() {

@@ -44,7 +44,10 @@ pub struct RegexError(String);
 
 impl RegexError {
     fn invalid(pattern: &str, reason: impl fmt::Display) -> Self {
-        Self(format!("the regular expression \"{pattern}\" is not valid: {reason}"))
+        const SHOWN: usize = 200;
+        let shown = &pattern[..pattern.floor_char_boundary(SHOWN)];
+        let cut = if shown.len() < pattern.len() { "..." } else { "" };
+        Self(format!("the regular expression \"{shown}\"{cut} is not valid: {reason}"))
     }
 }
 

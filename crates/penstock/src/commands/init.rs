@@ -1,9 +1,11 @@
 //! `penstock init`
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use penstock_core::{Error, Result};
+use penstock_core::{Error, NewFolders, Result};
 
 use crate::exit::Exit;
 use crate::terminal;
@@ -64,13 +66,21 @@ impl InitCommand {
             Kind::Sql => (SQL_STARTER, self.name.clone()),
             Kind::Hop => (HOP_STARTER, self.name.join("orders.hpl")),
         };
-        for (name, text) in files {
+        let (mut folders, mut begun) = (NewFolders::default(), Vec::new());
+        let written = files.iter().try_for_each(|(name, text)| {
             let text = if name.ends_with(".yml") { self.own_spec(text)? } else { text.to_string() };
             let path = self.name.join(name);
-            path.parent()
-                .map_or(Ok(()), std::fs::create_dir_all)
-                .and_then(|()| std::fs::write(&path, text))
-                .map_err(|cause| Error::io("write", &path, cause))?;
+            folders.create(path.parent().unwrap_or(&self.name))?;
+            let mut file =
+                File::create_new(&path).map_err(|cause| Error::io("write", &path, cause))?;
+            begun.push(path.clone());
+            file.write_all(text.as_bytes()).map_err(|cause| Error::io("write", &path, cause))
+        });
+        if let Err(error) = written {
+            // Half a project would block the next attempt.
+            begun.iter().for_each(|path| _ = std::fs::remove_file(path));
+            terminal::say(&error);
+            return Ok(Exit::Failed);
         }
         terminal::say(&format!("Created the project. Try: penstock run {}", start.display()));
         Ok(Exit::Success)

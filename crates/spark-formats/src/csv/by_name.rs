@@ -10,7 +10,7 @@ use penstock_spark_values::{Field, Settings, Type};
 use super::Csv;
 use super::reader::Reader;
 use crate::scan::{Decoder, Layout};
-use crate::schema;
+use crate::schema::Places;
 
 struct ByName {
     reader: Reader,
@@ -34,7 +34,8 @@ impl Csv {
 
 /// A header that shares no name with the others is rather a title, a row or another separator.
 pub(super) fn refuse_stranger(names: &[String], fields: &[Field], path: &str) -> Result<()> {
-    let is_stranger = names.iter().all(|name| schema::find(fields, name).is_none());
+    let places = Places::of(fields);
+    let is_stranger = names.iter().all(|name| places.find(name).is_none());
     match names.first().zip(fields.first()).filter(|_| is_stranger) {
         None => Ok(()),
         Some((name, field)) => {
@@ -51,7 +52,8 @@ pub(super) fn refuse_stranger(names: &[String], fields: &[Field], path: &str) ->
 impl ByName {
     /// `reader` reads `own`.
     fn new(reader: Reader, own: &[Field], table: &[Field], settings: &Settings) -> Self {
-        let fields = table.iter().map(|field| (field.clone(), schema::find(own, &field.name)));
+        let places = Places::of(own);
+        let fields = table.iter().map(|field| (field.clone(), places.find(&field.name)));
         Self { reader, fields: fields.collect(), settings: settings.clone() }
     }
 }
@@ -66,9 +68,10 @@ impl Decoder for ByName {
         records.next().transpose()?;
         let Some((header, _)) = &records.header else { return Ok(None) };
         let table = Vec::from_iter(self.fields.iter().map(|(field, _)| field.clone()));
-        let names = csv.names(header);
+        csv.refuse_wide(header, Some(path))?;
+        let (names, places) = (csv.names(header), Places::of(&table));
         refuse_stranger(&names, &table, path)?;
-        let field = |name: String| match schema::find(&table, &name) {
+        let field = |name: String| match places.find(&name) {
             Some(index) => table[index].clone(),
             None => Field::new(name, Type::String),
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use penstock_core::{Failures, Result};
+use penstock_core::{Error, Failures, Position, Result};
 use penstock_spark_values::{Field, Type};
 
 use super::Csv;
@@ -10,6 +10,9 @@ use super::by_name::refuse_stranger;
 use super::columns::boolean;
 use crate::times::iso_date;
 use crate::{ListedFile, numbers, schema};
+
+/// As in Spark.
+const MOST_COLUMNS: usize = 20_480;
 
 /// A column of dates in one of these can be read as timestamps too.
 const ISO_PATTERNS: [&str; 7] =
@@ -35,9 +38,10 @@ impl Csv {
             if fields.is_empty() || matches_headers {
                 let data = first.as_ref().map(|chunk| chunk.bytes(&chunk.records[0]));
                 let line = records.header.as_ref().map(|header| header.0.as_slice()).or(data);
+                self.refuse_wide(line.unwrap_or_default(), Some(&file.path))?;
                 let names = line.map(|line| self.names(line)).unwrap_or_default();
                 refuse_stranger(&names, &fields, &file.path)?;
-                places = names.into_iter().map(|name| place_of(name, &mut fields)).collect();
+                places = places_of(names, &mut fields);
             }
             if !infers_types && !matches_headers && !fields.is_empty() {
                 break;
@@ -62,6 +66,22 @@ impl Csv {
             field.data_type = Type::String;
         }
         Ok(fields)
+    }
+
+    /// Call it before a line's values become [`names`](Self::names).
+    pub(super) fn refuse_wide(&self, line: &[u8], path: Option<&str>) -> Result<()> {
+        let most = self.options.get("maxColumns").map_or(Ok(MOST_COLUMNS), str::parse);
+        let most = most.map_err(|_| self.options.invalid("maxColumns", "a number of columns"))?;
+        let mut count = 0_usize;
+        self.syntax.split(line, &mut Vec::new(), &mut |_| count += 1);
+        if count <= most {
+            return Ok(());
+        }
+        Err(Error::limit(format!(
+            "the first line has {count} columns, and at most {most} are read"
+        ))
+        .in_data(path.map(Position::file))
+        .hint("check the separator and the line ends, or raise maxColumns"))
     }
 
     /// A column without a name is `_c` and its place, and one whose name repeats gets its place.
@@ -93,11 +113,17 @@ impl Csv {
     }
 }
 
-fn place_of(name: String, fields: &mut Vec<Field>) -> usize {
-    schema::find(fields, &name).unwrap_or_else(|| {
-        fields.push(Field::new(name, Type::Null));
-        fields.len() - 1
-    })
+/// Adds those that are new.
+fn places_of(names: Vec<String>, fields: &mut Vec<Field>) -> Vec<usize> {
+    let mut places = schema::Places::of(fields);
+    let place_of = |name: String| {
+        places.find(&name).unwrap_or_else(|| {
+            places.add(&name, fields.len());
+            fields.push(Field::new(name, Type::Null));
+            fields.len() - 1
+        })
+    };
+    names.into_iter().map(place_of).collect()
 }
 
 impl Inference<'_> {

@@ -75,6 +75,7 @@ fn layout(options: &Options, syntax: &Syntax) -> Result<Layout> {
             separator: syntax.separator.clone(),
             quote: text(syntax.quote),
             escape: text(syntax.escape.filter(|_| syntax.escape != syntax.quote)),
+            quoted_breaks: matches!(framing, Framing::Measured(_)),
             ..Dialect::default()
         },
         skips_blanks: true,

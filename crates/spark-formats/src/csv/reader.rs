@@ -121,6 +121,7 @@ impl Decoder for Reader {
 
     fn check_start(&self, header: Option<&[u8]>, first: &Chunk) -> Result<Option<Error>> {
         const HINT: &str = "columns are taken by position, unless matchHeaders is true";
+        self.csv.refuse_wide(header.unwrap_or_default(), None)?;
         let difference = header.and_then(|header| self.other_header(header));
         if let Some(difference) = difference.as_ref().filter(|_| self.checks_header) {
             return Err(Error::bad_value(difference).condition("FAILED_READ_FILE").hint(HINT));

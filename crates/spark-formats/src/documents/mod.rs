@@ -4,13 +4,13 @@ mod avro;
 mod excel;
 mod xml;
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use penstock_core::{Error, Position, Result};
 use penstock_documents::json::{Json, Style};
 use penstock_spark_values::{Field, Type};
 
-use crate::scan::unpack;
+use crate::scan::{unpack, without_codec};
 use crate::{Format, ListedFile, Options, schema};
 
 const LARGEST: u64 = 1 << 30;
@@ -37,11 +37,7 @@ impl Documents {
 
     /// Gives the columns, if the file declares them.
     fn read(&self, path: &str, size: u64, visit: Visit) -> Result<Option<Type>> {
-        if size > LARGEST && size != u64::MAX {
-            return Err(Error::limit(format!(
-                "{path} is larger than 1 GB, the most for a file of this format"
-            )));
-        }
+        refuse_large(path, size)?;
         let (mut input, mut bytes) = (unpack(path, size)?, Vec::new());
         let read = match self.format {
             Format::Avro => avro::read(input, visit).map(Some),
@@ -126,6 +122,24 @@ impl Documents {
             },
         }
     }
+}
+
+/// Its rows are held whole, so a packed file counts at its full size. Unpacking it twice is cheap
+/// beside parsing it.
+fn refuse_large(path: &str, size: u64) -> Result<()> {
+    let (size, state) = match without_codec(path) == path {
+        true => (size, ""),
+        false => {
+            let size = io::copy(&mut unpack(path, size)?.take(LARGEST + 1), &mut io::sink());
+            (size.map_err(|cause| Error::io("read", path, cause))?, " when unpacked")
+        }
+    };
+    if size <= LARGEST || size == u64::MAX {
+        return Ok(());
+    }
+    Err(Error::limit(format!(
+        "{path} is larger than 1 GB{state}, the most for a file of this format"
+    )))
 }
 
 /// One value goes with an array of such, and a text with an element that also has attributes.

@@ -10,6 +10,7 @@
 //! A closure takes one argument or a tuple, of the types that implement [`Input`]. It is not called
 //! for a row in which one is null, unless it takes that one as an `Option`.
 
+mod budget;
 mod input;
 mod output;
 mod prepared;
@@ -24,6 +25,7 @@ pub use input::{Input, Inputs, Reader};
 pub use output::Output;
 pub use prepared::{Cursor, Prepared};
 
+use self::budget::{Budget, bytes_of};
 use crate::{Datum, Expr, Settings, Type, Value};
 
 /// Spark's limit on the elements of an array and on the bytes of a string that a function makes.
@@ -122,12 +124,13 @@ impl<'a> Rowwise<'a> {
     ) -> Result<ArrayRef> {
         let Some(nulls) = self.nulls(I::PROPAGATES_NULL) else { return Ok(self.all_null()) };
         let readers = I::readers(self.arguments)?;
-        let mut builder = O::builder(self.len);
+        let (mut builder, mut budget) = (O::builder(self.len), Budget::new(self.arguments));
         for row in 0..self.len {
             let result = match &nulls {
                 Some(nulls) if nulls.is_null(row) => None,
                 _ => self.on_error.apply(each(I::read(&readers, row)))?,
             };
+            budget.spend(result.as_ref().map_or(0, O::size))?;
             O::push(&mut builder, result);
         }
         O::finish(builder, self.output)
@@ -161,11 +164,12 @@ impl<'a> Rowwise<'a> {
         self,
         each: &mut dyn FnMut(usize, &mut Vec<u8>) -> Result<bool>,
     ) -> Result<ArrayRef> {
-        let mut buffer = Vec::new();
+        let (mut buffer, mut budget) = (Vec::new(), Budget::new(self.arguments));
         let mut fill = |row, buffer: &mut Vec<u8>| {
             buffer.clear();
             let written = each(row, buffer).map(|is_valid| is_valid.then_some(()));
             check_length(buffer.len(), "a function")?;
+            budget.spend(buffer.len())?;
             self.on_error.apply(written)
         };
         if *self.output == Type::Binary {
@@ -200,14 +204,16 @@ impl<'a> Rowwise<'a> {
         each: &mut dyn FnMut(&[Value]) -> Result<Value>,
     ) -> Result<ArrayRef> {
         let mut values = vec![Value::Null; self.arguments.len()];
-        let mut results = Vec::with_capacity(self.len);
+        let (mut results, mut budget) = (Vec::with_capacity(self.len), Budget::new(self.arguments));
         for row in 0..self.len {
             for ((value, argument), of) in values.iter_mut().zip(self.arguments).zip(self.types) {
                 if row == 0 || !argument.is_constant() {
                     *value = argument.value(of, row);
                 }
             }
-            results.push(self.on_error.apply(each(&values).map(Some))?.unwrap_or(Value::Null));
+            let result = self.on_error.apply(each(&values).map(Some))?.unwrap_or(Value::Null);
+            budget.spend(bytes_of(&result))?;
+            results.push(result);
         }
         Value::array(&results, self.output)
     }

@@ -18,6 +18,12 @@ pub trait Output: Sized {
 
     fn builder(len: usize) -> Self::Builder;
 
+    /// The bytes of a string or a binary.
+    #[inline]
+    fn size(&self) -> usize {
+        0
+    }
+
     fn push(builder: &mut Self::Builder, value: Option<Self>);
 
     fn finish(builder: Self::Builder, data_type: &Type) -> Result<ArrayRef>;
@@ -63,13 +69,18 @@ macro_rules! native_output {
 native_output!(i8, i16, i32, i64, i128, f32, f64, IntervalMonthDayNano);
 
 macro_rules! built_output {
-    ($($value:ty: $builder:ty),+) => {$(
+    ($($value:ty: $builder:ty $(= $size:ident)?),+) => {$(
         impl Output for $value {
             type Builder = $builder;
 
             fn builder(len: usize) -> Self::Builder {
                 <$builder>::with_capacity(len)
             }
+
+            $(#[inline]
+            fn size(&self) -> usize {
+                self.$size()
+            })?
 
             #[inline]
             fn push(builder: &mut Self::Builder, value: Option<Self>) {
@@ -85,8 +96,8 @@ macro_rules! built_output {
 
 built_output!(
     bool: BooleanBuilder,
-    &str: StringViewBuilder,
-    String: StringViewBuilder,
-    &[u8]: BinaryViewBuilder,
-    Vec<u8>: BinaryViewBuilder
+    &str: StringViewBuilder = len,
+    String: StringViewBuilder = len,
+    &[u8]: BinaryViewBuilder = len,
+    Vec<u8>: BinaryViewBuilder = len
 );

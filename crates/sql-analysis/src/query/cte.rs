@@ -18,6 +18,8 @@ use crate::scope::is_same_name;
 
 const MOST_CTES: usize = 1000;
 const DEFAULT_ROUNDS: u32 = 100;
+/// Spark stops at a million, which large hierarchies pass.
+const DEFAULT_ROWS: u64 = 100_000_000;
 
 /// By the name in lower case.
 #[derive(Default)]
@@ -109,12 +111,20 @@ fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {
     let step = itself.around(cx, |cx| super::body(cx, step, &[]))?;
     check_place(&step, of)?;
     let step = fitted(cx, step, &columns)?;
-    let limit =
-        cx.settings.get("spark.sql.cteRecursionLevelLimit").and_then(|own| own.parse::<i64>().ok());
-    let limit = limit.map(|own| u32::try_from(own).unwrap_or(u32::MAX));
+    // A negative setting lifts its limit.
+    let setting = |name: &str| cx.settings.get(name).and_then(|own| own.parse::<i64>().ok());
+    let most_rows = setting("spark.sql.cteRecursionRowLimit")
+        .map_or(DEFAULT_ROWS, |own| u64::try_from(own).unwrap_or(u64::MAX));
+    let limit = setting("spark.sql.cteRecursionLevelLimit")
+        .map(|own| u32::try_from(own).unwrap_or(u32::MAX));
     let most_rounds = cte.most_rounds.or(limit).unwrap_or(DEFAULT_ROUNDS);
-    let plan =
-        Plan::Recursive { anchor: Box::new(anchor), step: Box::new(step), columns, most_rounds };
+    let plan = Plan::Recursive {
+        anchor: Box::new(anchor),
+        step: Box::new(step),
+        columns,
+        most_rounds,
+        most_rows,
+    };
     let plan = super::select::sorted(cx, plan, &query.body, &query.order_by)?;
     super::limited(cx, plan, query.limit.as_ref(), query.offset.as_ref())
 }

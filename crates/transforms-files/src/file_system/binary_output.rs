@@ -93,7 +93,7 @@ impl Writer {
         if !self.settings.overwritefile && cx.run().files().size(&path, stored).is_some() {
             return Err(Error::failed(format!("{} exists already", path.display())));
         }
-        prepare_folder(&path, self.settings.createparentfolder)?;
+        prepare_folder(&path, self.settings.createparentfolder, cx.run())?;
         let mut files = FileSet::new(cx, Compression::None, WriteMode::Replace);
         let file = files.open(&path, String::new())?;
         files.write(file, content)?;

@@ -109,7 +109,7 @@ impl Processor {
         }
         let target = file_named(target, &self.target, run)?;
         if !(settings.simulate && settings.createparentfolder) {
-            prepare_folder(&target, settings.createparentfolder)?;
+            prepare_folder(&target, settings.createparentfolder, run)?;
         }
         let is_same = source.canonicalize().ok() == target.canonicalize().ok();
         let is_kept = is_same || (target.exists() && !settings.overwritetargetfile);

@@ -217,7 +217,7 @@ impl Parts {
         let number = if self.is_numbered { format!("-{:04}", self.count) } else { String::new() };
         let path = data_path(&format!("{}{number}{}", self.stem, self.extension))?;
         self.claims.claim(&path)?;
-        prepare_folder(&path, self.creates_folders)?;
+        prepare_folder(&path, self.creates_folders, cx.run())?;
         ParquetWriter::create(&path, self.schema.clone(), &self.options, cx)
     }
 }

@@ -203,7 +203,7 @@ impl Destination {
             return Ok(file);
         }
         self.claims.claim(&path)?;
-        prepare_folder(&path, self.creates_folders)?;
+        prepare_folder(&path, self.creates_folders, cx.run())?;
         let is_new = self.files(cx).kept_size(&path)?.unwrap_or(0) == 0;
         let file = self.files(cx).open(&path, entry_name)?;
         if is_new {

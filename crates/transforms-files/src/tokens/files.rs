@@ -113,7 +113,7 @@ impl Files {
             return Ok(file);
         }
         self.claims.claim(&path)?;
-        prepare_folder(&path, self.creates_folders)?;
+        prepare_folder(&path, self.creates_folders, cx.run())?;
         let (kept_size, bom) = (self.set(cx).kept_size(&path)?, self.charset.bom());
         let file = self.set(cx).open(&path, String::new())?;
         if kept_size.unwrap_or(0) == 0 {

@@ -1,5 +1,7 @@
 //! Warns of code that goes wrong because Rhino hands each field to a script as an object.
 
+use std::collections::HashSet;
+
 use penstock_core::Error;
 use penstock_hop_values::{Schema, ValueType};
 
@@ -8,10 +10,9 @@ use super::tokens::{Kind, Tokens};
 
 pub fn field_pitfalls(script: &Script, input: &Schema) -> Vec<Error> {
     let tokens = Tokens::of(&script.text);
-    let is_assigned = |name: &str| {
-        tokens.names().any(|(index, token)| token.text == name && tokens.text(index + 1) == "=")
-    };
-    let field = |name: &str| input.iter().find(|field| field.name == name && !is_assigned(name));
+    let assigned = tokens.names().filter(|(index, _)| tokens.text(index + 1) == "=");
+    let assigned = HashSet::<_>::from_iter(assigned.map(|(_, token)| token.text));
+    let field = |name: &str| input.iter().find(|own| own.name == name && !assigned.contains(name));
     let mut warnings = Vec::new();
     for (index, token) in tokens.names() {
         let (name, before, after) = (token.text, tokens.before(index), tokens.text(index + 1));

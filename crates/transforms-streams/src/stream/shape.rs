@@ -1,5 +1,6 @@
 //! Cuts a pipeline at its windows, and finds what cannot run without end.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -120,9 +121,9 @@ impl Shape {
     }
     /// `None` for a pipeline without a source that never ends, and without a window.
     pub fn of(file: &PipelineFile) -> Result<Option<Self>> {
-        let runs = |own: &&TransformEntry| {
-            file.hops.iter().any(|hop| hop.enabled && (hop.from == own.name || hop.to == own.name))
-        };
+        let ends = file.hops.iter().filter(|hop| hop.enabled).flat_map(|hop| [&hop.from, &hop.to]);
+        let connected = HashSet::<_>::from_iter(ends);
+        let runs = |own: &&TransformEntry| connected.contains(&own.name);
         let named = |test: &dyn Fn(&TransformEntry) -> bool| {
             Names::from_iter(
                 file.transforms

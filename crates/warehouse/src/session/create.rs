@@ -40,7 +40,7 @@ impl Session {
         }
         let name = self.table_name(&create.name)?;
         self.warehouse.require_database(name.database())?;
-        let (stored, exists) = (self.warehouse.stored(&name)?, self.warehouse.has_entry(&name));
+        let (stored, exists) = (self.warehouse.stored(&name)?, self.warehouse.has_entry(&name)?);
         if exists && (!create.or_replace || matches!(stored, Some(Stored::View(_)))) {
             return if create.if_not_exists { Ok(()) } else { Err(already_exists(&name)) };
         }
@@ -171,7 +171,7 @@ impl Session {
         let commit =
             Commit { operation, definition, remove: Remove::All, add, ..Commit::default() };
         match commit.apply(location, base.as_ref()) {
-            Err(_) if create.if_not_exists && is_table(location) => Ok(()),
+            Err(_) if create.if_not_exists && is_table(location)? => Ok(()),
             outcome => outcome.map(drop),
         }
     }

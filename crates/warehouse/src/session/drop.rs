@@ -13,7 +13,7 @@ impl Session {
             let error = Error::invalid("the default database cannot be dropped");
             return Err(error.condition("UNSUPPORTED_FEATURE.DROP_DATABASE"));
         }
-        if if_exists && !self.warehouse.has_database(&database) {
+        if if_exists && !self.warehouse.has_database(&database)? {
             return Ok(());
         }
         self.warehouse.require_database(&database)?;
@@ -32,7 +32,7 @@ impl Session {
             return Ok(());
         }
         let full = self.table_name(name)?;
-        if !self.warehouse.has_entry(&full) {
+        if !self.warehouse.has_entry(&full)? {
             return if if_exists { Ok(()) } else { Err(self.missing(name)) };
         }
         let is_view = matches!(self.warehouse.stored(&full)?, Some(Stored::View(_)));

@@ -58,7 +58,7 @@ impl<'a> Scope<'a> {
             Some(Defining::Stored(own)) => {
                 let is_own =
                     TableName::resolve(&name.parts, &request.settings.database).as_ref() == Ok(own);
-                is_own && self.session.warehouse.has_entry(own)
+                is_own && self.session.warehouse.has_entry(own)?
             }
         };
         match is_itself {

@@ -27,7 +27,7 @@ impl Session {
     fn store_view(&self, create: &CreateView) -> Result<()> {
         let name = self.table_name(&create.name)?;
         self.warehouse.require_database(name.database())?;
-        if self.warehouse.has_entry(&name) {
+        if self.warehouse.has_entry(&name)? {
             match (create.or_replace, self.warehouse.stored(&name)?) {
                 _ if create.if_not_exists => return Ok(()),
                 (false, _) => return Err(already_exists(&name)),
