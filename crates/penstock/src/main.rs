@@ -11,11 +11,15 @@ mod placement;
 mod reference;
 mod remote;
 mod session;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
+use penstock_core::Result;
+
+use crate::exit::Exit;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -29,13 +33,23 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let arguments = std::env::args_os().map(options::respell_hop_flag);
-    let arguments = commands::worker::name_if_implied(arguments.collect());
-    let matches = examples::with_examples(Arguments::command()).get_matches_from(arguments);
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let exit = arguments.command.execute().unwrap_or_else(|refusal| {
-        terminal::say(&refusal);
-        exit::Exit::Refused
+    let exit = execute().unwrap_or_else(|error| {
+        terminal::say(&error);
+        if terminal::has_lost_output() { Exit::Failed } else { Exit::Refused }
     });
     exit.into()
+}
+
+fn execute() -> Result<Exit> {
+    signals::survive_file_size_limit()?;
+    let arguments = std::env::args_os().map(options::respell_hop_flag);
+    let arguments = commands::worker::name_if_implied(arguments.collect());
+    match examples::with_examples(Arguments::command())
+        .try_get_matches_from(arguments)
+        .and_then(|own| Arguments::from_arg_matches(&own))
+    {
+        Ok(arguments) => arguments.command.execute(),
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => terminal::printed(help.print()).map(|()| Exit::Success),
+    }
 }
