@@ -84,6 +84,27 @@ class Batches(ServerTest):
             "reserved", self.cli("version", "trigger", "merged", "--set", "penstock.x=1", status=2)
         )
 
+    def test_settings_are_read_as_notepad_saves_them(self):
+        (self.data / "secrets.properties").write_text("db=sésame-1234\n", "utf-16")
+        script = f"echo '${{CITY}} ${{KEY}}' > {self.home}/seen"
+        folder = self.project("wide", {"main.hwf": chain("workflow", shell(script))})
+        config, defaults = folder / "pipeline-config.conf", folder / "application.properties"
+        config.write_text(config.read_text(), "utf-16")
+        defaults.write_text("CITY=Köln\n", "utf-16")
+        (self.home / "more").write_text("KEY=${secret:db}\n", "utf-16")
+        self.cli("deploy", folder, "--schedule", "now", "--properties", "more", "--wait")
+        self.assertEqual((self.home / "seen").read_text(), "Köln sésame-1234\n")
+
+        def refusal():
+            return self.cli("deploy", folder, "--schedule", "now", "--dry-run", status=2)
+
+        defaults.write_text("CITY=Köln\n", "cp1252")
+        self.assertIn("application.properties is not in UTF-8", refusal())
+        config.write_text("pipeline.config.output-catalog.hrn = 'report'")
+        self.assertRegex(refusal(), r"(?s)pipeline-config.conf.*straight double quotes")
+        config.rename(folder / "pipeline-config.conf.txt")
+        self.assertIn("pipeline-config.conf.txt would be ignored", refusal())
+
     def test_the_single_steps_and_a_dry_run(self):
         folder = self.sql("steps", "CREATE MATERIALIZED VIEW v AS SELECT ${n} AS n")
         self.assertIn(

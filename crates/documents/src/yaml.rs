@@ -11,8 +11,8 @@ use crate::json::{Json, Members, Style};
 /// Aliases may add this many values to a text.
 const MOST_COPIED: usize = 1_000_000;
 
-/// Each document of `text`.
-pub fn parse(text: &str) -> Result<Vec<Json<'static>>> {
+/// Each document of `text`. `typed` sees each scalar that is no text, as written and as read.
+pub fn parse(text: &str, mut typed: impl FnMut(&str, &Json)) -> Result<Vec<Json<'static>>> {
     // The first list holds the documents. An object is a list of names and values until it ends.
     let (mut open, mut anchors, mut copied) = (vec![(0, Vec::new())], HashMap::new(), 0);
     for event in Parser::new_from_str(text) {
@@ -39,6 +39,7 @@ pub fn parse(text: &str) -> Result<Vec<Json<'static>>> {
                     is_typed
                         .then(|| scalar(&value))
                         .flatten()
+                        .inspect(|read| typed(&value, read))
                         .unwrap_or_else(|| Json::Text(value.into_owned().into())),
                 )
             }

@@ -129,6 +129,14 @@ impl Charset {
         String::from_utf8_lossy(&text).into_owned().into()
     }
 
+    /// The text of a whole file, whose byte order mark overrides the charset.
+    pub fn decode_file<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+        match Self::from_bom(bytes) {
+            Some((marked, length)) => marked.decode(&bytes[length..]),
+            None => self.decode(bytes),
+        }
+    }
+
     pub(crate) fn decoder(&self) -> Decoder {
         let encoding = match &self.0 {
             Kind::SingleByte(upper) => return Decoder::Table(upper.clone()),

@@ -1,6 +1,8 @@
 //! Java's `.properties` format.
 
-use penstock_core::{Error, Result, quoted};
+use penstock_core::{Error, Position, Result, quoted};
+
+use crate::backslash;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
@@ -23,6 +25,29 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>> {
         pairs.push((unescape(key)?, unescape(value)?));
     }
     Ok(pairs)
+}
+
+/// A warning if `text`, which is that of `file`, has lost a letter or will lose a backslash.
+pub fn doubt(text: &str, file: &str) -> Option<Error> {
+    doubt_encoding(text, file).or_else(|| {
+        let at = find_line(text, file, |line| backslash::first_lost(line, b"fnrtu").is_some())?;
+        Some(backslash::warning().in_data(Some(at)))
+    })
+}
+
+/// For an INI file too.
+pub fn doubt_encoding(text: &str, file: &str) -> Option<Error> {
+    let at = find_line(text, file, |line| line.contains(char::REPLACEMENT_CHARACTER))?;
+    let warning = Error::warning("the line has bytes that are not in the encoding")
+        .hint("save the file as UTF-8, or set the encoding that it has, such as windows-1252");
+    Some(warning.in_data(Some(at)))
+}
+
+/// Comments do not count.
+fn find_line(text: &str, file: &str, is_odd: impl Fn(&str) -> bool) -> Option<Position> {
+    let is_comment = |line: &str| line.trim_start().starts_with(['#', '!', ';']);
+    let (_, line) = text.lines().zip(1..).find(|(line, _)| !is_comment(line) && is_odd(line))?;
+    Some(Position::new(file, line))
 }
 
 fn split(line: &str) -> (&str, &str) {

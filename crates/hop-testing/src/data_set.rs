@@ -1,11 +1,11 @@
 //! A data set: a CSV file, and the metadata that types its columns.
 
-use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringViewArray};
-use penstock_core::{Batch, Error, Failures, Position, Result, quoted};
+use penstock_core::{Batch, Code, Error, Failures, Position, Result, quoted};
+use penstock_files::saved::read_text;
 use penstock_hop_model::{Project, Variables, local_path};
 use penstock_hop_values::{Converter, Field, Rules, Schema, ValueType};
 use serde::Deserialize;
@@ -82,12 +82,12 @@ impl DataSet {
     }
 
     fn records(&self) -> Result<Vec<csv::ByteRecord>> {
-        let bytes = match std::fs::read(&self.path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(|cause| Error::io("read", &self.path, cause))?,
+        let text = match read_text(&self.path) {
+            Err(error) if error.code == Code::MissingFile => String::new(),
+            read => read?,
         };
         let unreadable = |cause: csv::Error| Error::io("read", &self.path, cause.into());
-        let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(bytes.as_slice());
+        let mut reader = csv::ReaderBuilder::new().flexible(true).from_reader(text.as_bytes());
         let header = reader.byte_headers().map_err(unreadable)?.clone();
         let mut records: Vec<_> =
             reader.into_byte_records().collect::<csv::Result<_>>().map_err(unreadable)?;

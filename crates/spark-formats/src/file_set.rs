@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::csv::Csv;
 use crate::documents::Documents;
+use crate::doubts::explained;
 use crate::json::Json;
 use crate::listing::{self, Partitioning};
 use crate::scan::{self, Decoder};
 use crate::text::Text;
-use crate::{Options, schema};
+use crate::{Doubts, Options, schema};
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -78,6 +79,11 @@ pub struct FileSet {
     pub partition_columns: usize,
     /// A file that is left out, as it is in a folder that is not searched.
     pub passed_over: Option<String>,
+    #[serde(default)]
+    pub doubts: Doubts,
+    /// Whether the columns were given, so that each file should have them.
+    #[serde(default)]
+    pub is_declared: bool,
     /// In the order of their paths. Those that are not wanted may be removed.
     pub files: Vec<ListedFile>,
 }
@@ -113,10 +119,12 @@ impl FileSet {
         format: Format,
         options: Options,
         declared: &Declared,
-        found: listing::Listing,
+        mut found: listing::Listing,
         settings: &Settings,
     ) -> Result<Self> {
         options.refuse_unimplemented()?;
+        let mut doubts =
+            Doubts { of_files: std::mem::take(&mut found.doubts), ..Doubts::default() };
         let Partitioning { columns, files, passed_over } = found.partition(declared)?;
         let mut set = Self {
             location: location.to_owned(),
@@ -125,14 +133,17 @@ impl FileSet {
             fields: Vec::new(),
             partition_columns: 0,
             passed_over,
+            doubts: Doubts::default(),
+            is_declared: !declared.fields.is_empty(),
             files,
         };
         let is_data = |own: &&Field| schema::find(&columns, &own.name).is_none();
         let data = |fields: &[Field]| fields.iter().filter(is_data).cloned().collect();
         set.fields = match declared.fields.as_slice() {
-            [] => set.infer(data(&declared.seen), settings)?,
+            [] => set.infer(data(&declared.seen), settings, &mut doubts)?,
             fields => data(fields),
         };
+        set.doubts = doubts;
         for column in columns {
             match schema::find(&set.fields, &column.name) {
                 Some(index) => set.fields[index].data_type = column.data_type,
@@ -165,7 +176,8 @@ impl FileSet {
             Format::Text => Box::new(Text::new(options, fields)?),
             Format::Parquet => return Ok(None),
             Format::Avro | Format::Excel | Format::Xml => {
-                let documents = Documents::new(self.format, options, fields)?;
+                let documents = Documents::new(self.format, options, fields)?
+                    .expecting(if self.is_declared { fields } else { &[] });
                 Box::new(
                     Json::new(&options.for_converted_records(), settings)?
                         .of_documents(documents)
@@ -175,10 +187,15 @@ impl FileSet {
         }))
     }
 
-    fn infer(&self, seen: Vec<Field>, settings: &Settings) -> Result<Vec<Field>> {
+    fn infer(
+        &self,
+        seen: Vec<Field>,
+        settings: &Settings,
+        doubts: &mut Doubts,
+    ) -> Result<Vec<Field>> {
         let (options, files) = (&self.options, self.files.as_slice());
         let fields = match self.format {
-            Format::Csv => Csv::new(options, settings)?.infer(files, seen)?,
+            Format::Csv => Csv::new(options, settings)?.infer(files, seen, doubts)?,
             Format::Json => Json::new(options, settings)?.infer(files, &seen)?,
             Format::Parquet => {
                 let found = scan::infer_parquet(files, options.flag("mergeSchema", false)?)?;
@@ -187,7 +204,7 @@ impl FileSet {
             }
             Format::Text => vec![Field::new("value", Type::String)],
             Format::Avro | Format::Excel | Format::Xml => {
-                Documents::new(self.format, options, &[])?.infer(files, seen)?
+                Documents::new(self.format, options, &[])?.infer(files, seen, doubts)?
             }
         };
         if !fields.is_empty() {
@@ -198,6 +215,7 @@ impl FileSet {
             Some(file) => format!("set recursiveFileLookup to true to read files such as {file}"),
             None => "check the path, or give the columns, as with schema => 'id INT'".to_owned(),
         };
-        Err(Error::invalid(message).condition("UNABLE_TO_INFER_SCHEMA").hint(hint))
+        let error = Error::invalid(message).condition("UNABLE_TO_INFER_SCHEMA").hint(hint);
+        Err(explained(error, doubts.of_files.first()))
     }
 }

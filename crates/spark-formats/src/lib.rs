@@ -2,6 +2,7 @@
 
 mod csv;
 mod documents;
+mod doubts;
 mod file_set;
 mod functions;
 mod json;
@@ -17,6 +18,7 @@ mod text;
 mod times;
 mod variant;
 
+pub use self::doubts::Doubts;
 pub use self::file_set::{Declared, FileSet, Format, ListedFile};
 pub use self::functions::functions;
 pub use self::options::Options;

@@ -88,6 +88,19 @@ impl Malformed {
         self.note(record, name, "it is read as null", &problem);
     }
 
+    /// Spark reads the decimal `1,5` as 15, which is worth a warning.
+    pub fn doubt_comma(&mut self, record: usize, name: &str, text: &str) {
+        let Some((first, rest)) = text.split_once(',') else { return };
+        let is_thousands = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
+        let first = first.trim_start_matches(['+', '-']);
+        if first.len() > 3 || first == "0" || !rest.split(',').all(is_thousands) {
+            self.doubts.doubt(&format!("{name} comma"), record, || {
+                Error::warning(format!("column {name}: {} is read without its comma", quoted(text)))
+                    .hint("if that is a decimal comma, read the column as a string and replace it")
+            });
+        }
+    }
+
     /// The text of each of `records` that is malformed.
     pub fn texts<'a>(
         &self,

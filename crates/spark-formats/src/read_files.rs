@@ -52,6 +52,7 @@ impl FileSet {
 
     fn apply_hint(&mut self, hint: Field) -> Result<()> {
         if let Some(index) = schema::find(&self.fields, &hint.name) {
+            self.doubts.of_codes.remove(&self.fields[index].name);
             self.fields[index].data_type = hint.data_type;
             return Ok(());
         }

@@ -95,6 +95,8 @@ impl Table for FileTable {
         scan.ignores_missing = self.set.options.flag("ignoreMissingFiles", false)?;
         scan.warnings = self.set.unknown_options();
         scan.warnings.extend(self.set.passed_over.as_deref().map(passed_over));
+        let read = request.columns.iter().filter_map(|(index, _)| self.fields.get(*index));
+        scan.warnings.extend(self.set.doubts.warnings(read));
         Ok(match &self.decoder {
             Some(decoder) => Box::new(TextSource::new(scan, decoder.clone())),
             None => Box::new(ParquetSource(scan)),

@@ -1,9 +1,10 @@
 //! Text files: a row for each line, or for each file.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringViewArray};
-use penstock_core::{Batch, Error, Output, Result};
+use penstock_core::{Batch, Error, Failures, Output, Result, quoted};
 use penstock_files::text::{Chunk, Framing};
 use penstock_spark_values::{Field, Type};
 
@@ -32,12 +33,23 @@ impl Decoder for Text {
         &self.0
     }
 
-    fn decode(&self, chunk: Chunk, wanted: &[usize], _: &mut Output<'_>) -> Result<Batch> {
+    fn decode(&self, chunk: Chunk, wanted: &[usize], out: &mut Output<'_>) -> Result<Batch> {
+        let mut doubts = Failures::new();
         let column = |_| -> ArrayRef {
-            let lines = chunk.records.iter().map(|line| String::from_utf8_lossy(chunk.bytes(line)));
+            let lines = chunk.records.iter().enumerate().map(|(row, line)| {
+                let text = String::from_utf8_lossy(chunk.bytes(line));
+                if let Cow::Owned(text) = &text {
+                    doubts.doubt("encoding", row, || {
+                        Error::warning(format!("{} has bytes that are not UTF-8", quoted(text)))
+                            .hint("save the file as UTF-8, or read it as CSV with an encoding")
+                    });
+                }
+                text
+            });
             Arc::new(StringViewArray::from_iter_values(lines))
         };
         let columns = wanted.iter().map(column).collect();
-        Ok(Batch::new(columns, chunk.records.len()).located(chunk.locator()))
+        let rows = Batch::new(columns, chunk.records.len()).located(chunk.locator());
+        out.reject(&rows, doubts).map(|()| rows)
     }
 }

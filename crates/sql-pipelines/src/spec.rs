@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use penstock_core::{Code, Error, Position, Result, closest, is_url, quoted};
+use penstock_files::saved::read_text;
 use penstock_warehouse::{DEFAULT_DATABASE, check_catalog};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -220,17 +221,4 @@ fn source(path: &Path) -> Result<SourceFile> {
         _ => Error::warning("this file is left out, as its name does not end in .sql"),
     };
     Err(problem.at(Position::file(name)))
-}
-
-fn read_text(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
-    // A byte order mark overrides the encoding.
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match is_malformed {
-        false => Ok(text.into_owned()),
-        true => {
-            Err(Error::invalid(format!("{} is not in UTF-8", path.display()))
-                .hint("save it as UTF-8"))
-        }
-    }
 }

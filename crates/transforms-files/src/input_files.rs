@@ -3,11 +3,9 @@
 mod described;
 mod facts;
 
-use std::borrow::Cow;
 use std::io::Read;
 
 use penstock_core::{Code, Error, MemoryReservation, NodeContext, Result};
-use penstock_files::charset::Charset;
 use penstock_files::compression::{Compression, Reader, ZipEntry, zip_entries};
 use penstock_hop_model::data_path;
 use penstock_hop_pipeline::PlanContext;
@@ -92,14 +90,6 @@ pub fn load(file: &ListedFile, memory: &mut MemoryReservation) -> Result<Vec<u8>
     match read.map_err(|cause| Error::io("read", &file.path, cause))? as u64 {
         0..=LARGEST_LOADED => Ok(bytes),
         _ => Err(too_large()),
-    }
-}
-
-/// The text of a whole file. A byte order mark overrides `charset`.
-pub fn decode<'a>(bytes: &'a [u8], charset: &Charset) -> Cow<'a, str> {
-    match Charset::from_bom(bytes) {
-        Some((marked, length)) => marked.decode(&bytes[length..]),
-        None => charset.decode(bytes),
     }
 }
 

@@ -1,6 +1,7 @@
 //! YAML input
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use penstock_core::{Error, Result, quoted};
 use penstock_documents::json::{Json, Path, Style};
@@ -15,7 +16,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::reading::settings::value_field;
-use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
+use crate::reading::{Cell, Document, Format, Outline, Part, Reading, Rows};
 
 /// Gives rows for each YAML document, with the matches of each field's JSONPath. A single match is repeated.
 ///
@@ -117,6 +118,7 @@ impl Transform for YamlInput {
             cx,
             Selecting {
                 fields,
+                written: self.fields.iter().map(|own| own.path.clone()).collect(),
                 charset: Charset::named(&cx.resolve(&self.encoding))?,
                 zone: cx.rules().zone,
             },
@@ -127,22 +129,67 @@ impl Transform for YamlInput {
 struct Selecting {
     /// The paths within a document, and within an item of a top-level list.
     fields: Vec<([Path; 2], ValueType)>,
+    written: Vec<String>,
     charset: Charset,
     zone: Zone,
 }
 
+/// How scalars were written that YAML reads as something else, by what it reads.
+#[derive(Default)]
+struct Spellings(HashMap<String, String>);
+
+impl Spellings {
+    fn key<'a>(read: &'a Json) -> Option<Cow<'a, str>> {
+        match read {
+            Json::Number(text) => Some(Cow::Borrowed(text)),
+            Json::Boolean(own) => Some(if *own { "true" } else { "false" }.into()),
+            Json::Time(millis) => Some(format!("{millis} ms").into()),
+            _ => None,
+        }
+    }
+
+    fn note(&mut self, written: &str, read: &Json) {
+        if let Some(key) = Self::key(read).filter(|key| !key.eq_ignore_ascii_case(written)) {
+            self.0.entry(key.into_owned()).or_insert_with(|| written.to_owned());
+        }
+    }
+
+    /// For a field of `kind`. A number only minds another base.
+    fn changed(&self, read: &Json, kind: ValueType) -> Option<&str> {
+        let written = self.0.get(&*Self::key(read)?)?;
+        let is_octal = || matches!(written.as_bytes(), [b'0', b'0'..=b'9', _, ..]);
+        let differs = || written.parse().ok() != read.as_double();
+        (kind == ValueType::String || (kind.is_numeric() && is_octal() && differs()))
+            .then_some(written)
+    }
+}
+
 impl Format for Selecting {
     fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
-        document.with_text(&self.charset, yaml::parse)?.iter().try_for_each(|own| match own {
+        let mut spellings = Spellings::default();
+        let documents = document.with_text(&self.charset, |text| {
+            yaml::parse(text, |written, read| spellings.note(written, read))
+        })?;
+        let mut is_sample = rows.is_sample();
+        let mut push =
+            |json, path| self.push(json, path, std::mem::take(&mut is_sample), &spellings, rows);
+        documents.iter().try_for_each(|own| match own {
             Json::Null => Ok(()),
-            Json::Array(items) => items.iter().try_for_each(|item| self.push(item, 1, rows)),
-            _ => self.push(own, 0, rows),
+            Json::Array(items) => items.iter().try_for_each(|item| push(item, 1)),
+            _ => push(own, 0),
         })
     }
 }
 
 impl Selecting {
-    fn push(&self, json: &Json, path: usize, rows: &mut Rows) -> Result<()> {
+    fn push(
+        &self,
+        json: &Json,
+        path: usize,
+        is_sample: bool,
+        spellings: &Spellings,
+        rows: &mut Rows,
+    ) -> Result<()> {
         if !matches!(json, Json::Object(_)) {
             return rows.push(self.fields.first().map(|(_, kind)| self.cell(json, *kind)));
         }
@@ -158,12 +205,29 @@ impl Selecting {
             }
         };
         let lists = Vec::from_iter(self.fields.iter().map(matches));
+        if is_sample {
+            let paths = self.written.iter().zip(&self.fields).zip(&lists);
+            let paths = paths.map(|((text, (own, _)), list)| (&**text, &own[path], &list[..]));
+            rows.warn("path", || Outline::doubt_json(json, paths));
+        }
+        if !spellings.0.is_empty() {
+            rows.warn("spelling", || self.doubt_spelling(&lists, spellings));
+        }
         (0..lists.iter().map(Vec::len).max().unwrap_or(0).max(1)).try_for_each(|row| {
             rows.push(lists.iter().zip(&self.fields).map(|(list, (_, kind))| {
                 list.get(if list.len() == 1 { 0 } else { row })
                     .map_or(Cell::Null, |own| self.cell(own, *kind))
             }))
         })
+    }
+
+    fn doubt_spelling(&self, lists: &[Vec<Cow<Json>>], spellings: &Spellings) -> Option<Error> {
+        let (written, read) = lists.iter().zip(&self.fields).find_map(|(list, (_, kind))| {
+            list.iter().find_map(|read| Some((spellings.changed(read, *kind)?, read)))
+        })?;
+        let (written, read) = (quoted(written), quoted(&self.text(read, [""; 4])));
+        let warning = Error::warning(format!("as in Hop, YAML's {written} is read as {read}"));
+        Some(warning.hint("put quotes around it in the file to keep it as it is written"))
     }
 
     fn cell(&self, json: &Json, kind: ValueType) -> Cell<'static> {

@@ -70,6 +70,22 @@ impl Path {
         })
     }
 
+    /// The keys that it passes, from the outside in.
+    pub fn names(&self) -> Vec<&str> {
+        let names = self.steps.iter().filter_map(|step| match step {
+            Step::Names(names) => names.first(),
+            _ => None,
+        });
+        names.map(String::as_str).collect()
+    }
+
+    /// Whether it takes only some of an array's items, or computes its result.
+    pub fn is_selective(&self) -> bool {
+        let selects =
+            |step| matches!(step, &Step::Indices(_) | &Step::Slice(..) | &Step::Filter(_));
+        self.function.is_some() || self.steps.iter().any(selects)
+    }
+
     /// Whether it has a `..`.
     pub fn descends(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Descend))

@@ -1,12 +1,13 @@
 //! The cells of a spreadsheet file.
 
 mod encryption;
+mod refusal;
 
 use std::io::Cursor;
 
 use calamine::{Data, Range, Reader, Sheets};
 use chrono::{NaiveDate, NaiveDateTime};
-use penstock_core::{Error, Result, quoted};
+use penstock_core::{Error, Position, Result, quoted};
 
 pub const MOST_ROWS: u32 = 1 << 20;
 pub const MOST_COLUMNS: u32 = 1 << 14;
@@ -23,6 +24,11 @@ pub fn place(name: &str) -> Result<(u32, u32)> {
         .filter(|row| (1..=MOST_ROWS).contains(row) && (1..=MOST_COLUMNS).contains(&column));
     row.map(|row| (column, row))
         .ok_or_else(|| Error::invalid(format!("{} names no cell", quoted(name))))
+}
+
+/// Reads `book.xlsx[Sheet1]:3` for the `row` 2.
+pub fn position(file: &str, sheet: &str, row: u32) -> Position {
+    Position::new(format!("{file}[{sheet}]"), u64::from(row) + 1)
 }
 
 pub struct Workbook(Sheets<Cursor<Vec<u8>>>);
@@ -47,12 +53,9 @@ pub enum Content<'a> {
 
 impl Workbook {
     pub fn open(bytes: Vec<u8>, password: &str) -> Result<Self> {
+        let refusal = refusal::of(&bytes);
         let bytes = if password.is_empty() { bytes } else { encryption::decrypt(bytes, password)? };
-        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map(Self).map_err(|_| {
-            Error::bad_value(
-                "this is no .xlsx, .xlsb, .xls or .ods file, or its password is missing or wrong",
-            )
-        })
+        calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map(Self).map_err(|_| refusal)
     }
 
     pub fn sheet_names(&self) -> Vec<String> {
@@ -78,6 +81,28 @@ impl Sheet {
 
     pub fn is_empty(&self, row: u32) -> bool {
         self.columns().all(|column| self.content(row, column) == Content::Empty)
+    }
+
+    /// A warning if the cell holds a formula's error.
+    pub fn doubt(&self, row: u32, column: u32) -> Option<Error> {
+        let Data::Error(error) = self.0.get_value((row, column))? else { return None };
+        let message = format!("the error {error} in column {} is read as null", column + 1);
+        Some(Error::warning(message).hint("correct the formula, or give it a value with IFERROR"))
+    }
+
+    /// Roughly what a row shows, by which a header is told from data.
+    pub fn texts(&self, row: u32, columns: std::ops::Range<u32>) -> Vec<String> {
+        let text = |column| match self.content(row, column) {
+            Content::Empty => String::new(),
+            Content::Text(text) => text.trim().to_owned(),
+            Content::Number(number) => number.to_string(),
+            Content::Boolean(own) => own.to_string(),
+            Content::Time(millis) | Content::Clock { millis, .. } => {
+                chrono::DateTime::from_timestamp_millis(millis)
+                    .map_or(String::new(), |own| own.naive_utc().to_string())
+            }
+        };
+        columns.map(text).collect()
     }
 
     pub fn content(&self, row: u32, column: u32) -> Content<'_> {

@@ -6,7 +6,8 @@ use std::io::{BufRead, BufReader, Read};
 
 use penstock_core::{Error, Result};
 use quick_xml::encoding::DecodingReader;
-use quick_xml::escape::{resolve_xml_entity, unescape};
+use quick_xml::errors::{Error as Cause, IllFormedError, SyntaxError};
+use quick_xml::escape::{EscapeError, resolve_xml_entity, unescape};
 use quick_xml::events::{BytesStart, Event as Raw};
 use quick_xml::{Reader, XmlVersion};
 
@@ -73,7 +74,7 @@ impl<'a> Events<'a> {
         while self.ready.is_empty() && !has_ended {
             buffer.clear();
             let raw =
-                self.reader.read_event_into(&mut buffer).map_err(|cause| self.fault(cause))?;
+                self.reader.read_event_into(&mut buffer).map_err(|cause| self.unreadable(cause))?;
             has_ended = matches!(raw, Raw::Eof);
             self.digest(raw, &mut text)?;
             let last = buffer.iter().rposition(|byte| *byte == b'\n');
@@ -96,7 +97,7 @@ impl<'a> Events<'a> {
             }
             Raw::GeneralRef(own) => match own
                 .resolve_char_ref()
-                .map_err(|cause| self.fault(cause))?
+                .map_err(|cause| self.unreadable(cause))?
             {
                 Some(letter) => text.push(letter),
                 None => {
@@ -124,7 +125,9 @@ impl<'a> Events<'a> {
                     .filter(|own| is_byte_wise && own.is_ascii_compatible())
                     .inspect(|own| self.reader.get_mut().set_encoding(own));
             }
-            Raw::Eof if self.depth > 0 => return Err(self.fault("it ends within an element")),
+            Raw::Eof if self.depth > 0 => {
+                return Err(self.fault("it is cut off, as it ends within an element"));
+            }
             Raw::Eof if !self.has_root => return Err(self.fault("it has no element")),
             _ => {}
         }
@@ -152,7 +155,7 @@ impl<'a> Events<'a> {
         let (name, mut attributes) = (start.name().0, Vec::new());
         super::check_name(name).map_err(|error| self.fault(&error.message))?;
         for attribute in start.attributes() {
-            let attribute = attribute.map_err(|cause| self.fault(cause))?;
+            let attribute = attribute.map_err(|cause| self.unreadable(cause))?;
             let names = attribute
                 .value
                 .split('&')
@@ -163,7 +166,7 @@ impl<'a> Events<'a> {
                 .normalized_value_with(XmlVersion::Implicit1_0, 2, |name| self.entity(name));
             attributes.push((
                 attribute.key.0.to_owned(),
-                value.map_err(|cause| self.fault(cause))?.into_owned(),
+                value.map_err(|cause| self.unreadable(cause))?.into_owned(),
             ));
         }
         self.ready.push_back(Event::Start(name.to_owned(), attributes));
@@ -173,6 +176,28 @@ impl<'a> Events<'a> {
     fn close(&mut self) {
         self.depth = self.depth.saturating_sub(1);
         self.ready.push_back(Event::End);
+    }
+
+    fn unreadable(&self, cause: impl Into<Cause>) -> Error {
+        match cause.into() {
+            Cause::IllFormed(IllFormedError::UnclosedReference)
+            | Cause::Escape(EscapeError::UnterminatedEntity(_)) => {
+                self.fault("a & starts no entity").hint("write &amp; for it")
+            }
+            Cause::Encoding(_) => {
+                let encoding = self.reader.get_ref().encoding().name();
+                self.fault(format!("it has bytes that are not {encoding}")).hint(
+                    r#"save it as UTF-8, or start it with <?xml version="1.0" encoding="windows-1252"?>"#,
+                )
+            }
+            Cause::Syntax(cause) if cause != SyntaxError::InvalidBangMarkup => {
+                self.fault(format!("it is cut off or lacks a closing sign ({cause})"))
+            }
+            other => match std::error::Error::source(&other) {
+                Some(cause) => self.fault(cause),
+                None => self.fault(&other),
+            },
+        }
     }
 
     fn fault(&self, cause: impl Display) -> Error {

@@ -1,15 +1,11 @@
 //! Notices when the start of a delimited file is not what its settings describe.
 
-use std::collections::HashMap;
+use penstock_core::{Error, Failures, quoted};
 
-use penstock_core::{Error, quoted};
-
+use super::rows::{self, LINES_SEARCHED, Line};
 use super::{Chunk, Dialect, Record, scan};
 
 const USUAL_SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
-
-/// How far down a header is looked for.
-const LINES_SEARCHED: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Misfit {
@@ -25,6 +21,15 @@ pub enum Misfit {
     HeaderAsData {
         line: u64,
     },
+    /// The first line is Excel's `sep=;`.
+    SeparatorNote,
+    /// The line that is taken for the header is a row.
+    NoHeader,
+    SecondHeader {
+        line: u64,
+    },
+    /// The last row adds up the others.
+    Total,
     /// The header has this field's name at another place. Both count from 1.
     Order {
         name: String,
@@ -44,15 +49,16 @@ pub fn misfit(
     names: &[String],
     dialect: &Dialect,
 ) -> Option<Misfit> {
-    let records = || data.records.iter().filter(|record| !record.is_empty()).take(LINES_SEARCHED);
-    let lines = || header.into_iter().chain(records().map(|record| data.bytes(record)));
+    let lines = || header.into_iter().chain(first_records(data).map(|record| data.bytes(record)));
     let first = lines().next()?;
     if first.iter().filter(|&&byte| byte == 0).count() > 1 && dialect.separator != "\0" {
         return Some(Misfit::NotText);
     }
-    let wanted: Vec<String> = names.iter().map(|name| comparable(name)).collect();
-    let titles = header.map(|line| titles(line, dialect));
-    if titles.as_ref().is_some_and(|titles| titles.starts_with(&wanted)) {
+    if is_separator_note(first) {
+        return Some(Misfit::SeparatorNote);
+    }
+    let titles = header.map(|line| cells(line, dialect));
+    if titles.as_ref().is_some_and(|titles| rows::starts_with_names(titles, names)) {
         return None;
     }
     if names.len() > 1 && lines().all(|line| dialect.count_fields(line) < names.len()) {
@@ -64,38 +70,52 @@ pub fn misfit(
             return Some(Misfit::Separator { set: dialect.separator.clone(), likely });
         }
     }
-    let holds_names = |record: &&Record| {
-        let titles = self::titles(data.bytes(record), dialect);
-        let same = titles.iter().zip(&wanted).filter(|(a, b)| a == b && !a.is_empty()).count();
-        same * 2 > wanted.len()
-    };
-    if let Some(line) = records().find(holds_names).and_then(|record| data.position(record).line) {
-        return Some(Misfit::HeaderAsData { line });
-    }
-    let titles = titles?;
-    let columns: HashMap<&String, usize> = titles.iter().zip(1..).collect();
-    let moved = wanted.iter().enumerate().find_map(|(index, name)| {
-        let column = *columns.get(name).filter(|_| titles.get(index) != Some(name))?;
-        Some(Misfit::Order { name: names[index].clone(), field: index + 1, column })
-    });
-    let (columns, fields) = (titles.len(), names.len());
-    moved.or((columns < fields).then_some(Misfit::FewColumns { columns, fields }))
+    rows::against_names(titles.as_deref(), &first_lines(data, dialect), names)
 }
 
-fn titles(line: &[u8], dialect: &Dialect) -> Vec<String> {
-    let title = |bytes| comparable(&String::from_utf8_lossy(bytes));
-    let (mut titles, mut start) = (Vec::new(), 0);
+/// For a file whose `header` gives the columns their names.
+pub fn header_misfit(header: &[u8], data: &Chunk, dialect: &Dialect) -> Option<Misfit> {
+    rows::odd_header(&cells(header, dialect), &first_lines(data, dialect))
+        .filter(|_| !is_separator_note(header))
+}
+
+/// Looks at the last record only, unless that is labelled as a total.
+pub fn doubt_total(data: &Chunk, dialect: &Dialect, doubts: &mut Failures) {
+    let cells = |record| cells(data.bytes(record), dialect);
+    if let Some((last, above)) = data.records.split_last()
+        && rows::is_total(&cells(last), above.iter().filter(|own| !own.is_empty()).map(cells))
+    {
+        doubts.doubt("total", above.len(), || Misfit::Total.to_warning());
+    }
+}
+
+fn is_separator_note(line: &[u8]) -> bool {
+    matches!(line, [b's', b'e', b'p', b'=', _] | [b'"', b's', b'e', b'p', b'=', _, b'"'])
+}
+
+fn first_records(data: &Chunk) -> impl Iterator<Item = &Record> {
+    data.records.iter().filter(|record| !record.is_empty()).take(LINES_SEARCHED)
+}
+
+fn first_lines(data: &Chunk, dialect: &Dialect) -> Vec<Line> {
+    let line = |record| Line {
+        number: data.position(record).line.unwrap_or_default(),
+        cells: cells(data.bytes(record), dialect),
+    };
+    first_records(data).map(line).collect()
+}
+
+/// Without the spaces and quotes around them.
+fn cells(line: &[u8], dialect: &Dialect) -> Vec<String> {
+    let is_margin = |letter: char| letter.is_whitespace() || dialect.quote.contains(letter);
+    let cell = |bytes| String::from_utf8_lossy(bytes).trim_matches(is_margin).to_owned();
+    let (mut cells, mut start) = (Vec::new(), 0);
     scan::record(line, 0, dialect, |at| {
-        titles.push(title(&line[start..at]));
+        cells.push(cell(&line[start..at]));
         start = at + dialect.separator.len();
     });
-    titles.push(title(&line[start..]));
-    titles
-}
-
-/// A name without its case, quotes, spaces and punctuation.
-fn comparable(name: &str) -> String {
-    name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    cells.push(cell(&line[start..]));
+    cells
 }
 
 impl Misfit {
@@ -120,6 +140,23 @@ impl Misfit {
                 format!("the header seems to be on line {line}, which is read as data"),
                 "remove any title above the header, and set how many header lines there are"
                     .to_owned(),
+            ),
+            Self::SeparatorNote => (
+                "the first line is Excel's note of the separator, and is read as part of the table"
+                    .to_owned(),
+                "remove the line with sep=, or skip it".to_owned(),
+            ),
+            Self::NoHeader => (
+                "the header looks like a row of data, and is not read as one".to_owned(),
+                "if there is no header, turn that setting off".to_owned(),
+            ),
+            Self::SecondHeader { line } => (
+                format!("line {line} looks like a second header, and is read as data"),
+                "keep one line of names above the rows".to_owned(),
+            ),
+            Self::Total => (
+                "this row looks like a total of the others, and is read as data".to_owned(),
+                "remove it or filter it out, or sums will count everything twice".to_owned(),
             ),
             Self::Order { name, field, column } => (
                 format!(

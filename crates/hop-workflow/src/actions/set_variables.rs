@@ -1,6 +1,7 @@
 //! The Set variables action.
 
 use penstock_core::{Error, LogLevel, Position, Result, quoted};
+use penstock_files::charset::Charset;
 use penstock_files::properties;
 use penstock_hop_model::{Variables, local_path};
 use penstock_hop_pipeline::{Outcome, ScopeKind};
@@ -60,7 +61,7 @@ impl Action for SetVariables {
 
     fn inspect(&self, cx: &mut InspectContext) -> Result<()> {
         // An earlier action may be about to write the file.
-        let from_file = cx.known(&self.filename).and_then(|name| self.read(&name).ok());
+        let from_file = cx.known(&self.filename).and_then(|name| self.read(&name, drop).ok());
         for assignment in from_file.iter().flatten().chain(&self.fields) {
             self.apply(assignment, &mut cx.variables)?;
         }
@@ -69,7 +70,9 @@ impl Action for SetVariables {
 
     fn run(&self, cx: &ActionContext, _: &mut Outcome) -> Result<bool> {
         let mut variables = cx.variables.clone();
-        for assignment in self.read(&cx.resolve(&self.filename)?)?.iter().chain(&self.fields) {
+        let from_file =
+            self.read(&cx.resolve(&self.filename)?, |warning| cx.run.report(&warning))?;
+        for assignment in from_file.iter().chain(&self.fields) {
             let Some((name, value)) = self.apply(assignment, &mut variables)? else { continue };
             let set_in = |workflows: usize| {
                 let scopes = cx.scope.chain().filter(|scope| scope.kind == ScopeKind::Workflow);
@@ -96,13 +99,15 @@ impl Action for SetVariables {
 }
 
 impl SetVariables {
-    fn read(&self, name: &str) -> Result<Vec<Assignment>> {
+    fn read(&self, name: &str, warn: impl FnMut(Error)) -> Result<Vec<Assignment>> {
         if name.is_empty() {
             return Ok(Vec::new());
         }
         let path = local_path(name)?;
         let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
-        let pairs = properties::parse(&String::from_utf8_lossy(&bytes))
+        let text = Charset::default().decode_file(&bytes);
+        properties::doubt(&text, &path.to_string_lossy()).into_iter().for_each(warn);
+        let pairs = properties::parse(&text)
             .map_err(|error| error.in_data(Some(Position::file(path.to_string_lossy()))))?;
         let assignments = pairs.into_iter().map(|(variable_name, variable_value)| Assignment {
             variable_name,

@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::Args;
 use penstock_control::{Refusal, Runner, RunnerKind, word};
 use penstock_core::{Error, Result, Secret};
+use penstock_files::saved::read_text;
 use penstock_rest::{Api, Assets, Listener, Tls};
 use penstock_server::{Configuration, Server};
 
@@ -135,7 +136,7 @@ fn read_runners(path: Option<&Path>) -> Result<Vec<Runner>> {
     let mut all =
         BTreeMap::from(usual.map(|kind| (word(kind), Runner { kind, ..Runner::default() })));
     if let Some(path) = path {
-        let text = std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
+        let text = read_text(path)?;
         let listed: Result<Option<BTreeMap<String, Runner>>, _> = serde_saphyr::from_str(&text);
         all.extend(
             listed

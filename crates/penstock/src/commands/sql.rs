@@ -11,6 +11,7 @@ use std::sync::Arc;
 use clap::Args;
 use penstock_core::{Code, Error, Result};
 use penstock_engine::Embedded;
+use penstock_files::saved::{read_text, text_of};
 use penstock_sql_plan::on_deep_stack;
 use penstock_sql_syntax::ast::Statement;
 use penstock_sql_syntax::parse_script;
@@ -62,21 +63,16 @@ impl SqlCommand {
 
     /// The text, and what messages call it.
     fn script(&self) -> Result<(String, String)> {
-        let unreadable = |name: &Path, cause| Error::io("read", name, cause);
         match (&self.text, &self.file) {
             (Some(text), _) => Ok((text.clone(), "<sql>".to_owned())),
-            (None, Some(path)) => {
-                let text =
-                    std::fs::read_to_string(path).map_err(|cause| unreadable(path, cause))?;
-                Ok((text, path.display().to_string()))
-            }
+            (None, Some(path)) => Ok((read_text(path)?, path.display().to_string())),
             (None, None) => {
-                let (mut input, mut text) = (std::io::stdin(), String::new());
+                let (mut input, mut bytes) = (std::io::stdin(), Vec::new());
                 if input.is_terminal() {
                     terminal::say(&"Type the statements, and then Ctrl-D.");
                 }
-                input.read_to_string(&mut text).map_err(|e| unreadable(Path::new("stdin"), e))?;
-                Ok((text, "<stdin>".to_owned()))
+                input.read_to_end(&mut bytes).map_err(|cause| Error::io("read", "stdin", cause))?;
+                Ok((text_of(&bytes, Path::new("stdin"))?, "<stdin>".to_owned()))
             }
         }
     }

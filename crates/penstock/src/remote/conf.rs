@@ -1,10 +1,12 @@
 //! Reads `pipeline-config.conf` and `pipeline-job.conf`, so that the server evaluates no HOCON.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::Path;
 
-use penstock_control::{CatalogVersions, InputVersion, OutputVersion, ProcessingType};
-use penstock_core::{Error, Position, Result};
+use penstock_control::{CatalogVersions, InputVersion, OutputVersion, ProcessingType, Refusal};
+use penstock_core::{Error, Position, Result, quoted};
+use penstock_files::saved::read_text;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -75,14 +77,32 @@ struct Input {
 }
 
 fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    path.metadata().map_err(|cause| Error::io("read", path, cause))?;
-    let file: Result<File<T>, _> = hocon::from_file(path);
-    file.map(|file| file.pipeline)
-        .map_err(|cause| Error::invalid(cause).at(Position::file(path.to_string_lossy())))
+    let invalid =
+        |cause: &dyn Display| Error::invalid(cause).at(Position::file(path.to_string_lossy()));
+    let folder = path.parent().unwrap_or(path).to_owned();
+    let options = hocon::ParseOptions::defaults().with_base_dir(folder);
+    let config = hocon::parse_string_with_options(&read_text(path)?, options);
+    let file = config.map_err(|cause| invalid(&cause))?.deserialize::<File<T>>();
+    file.map(|file| file.pipeline).map_err(|cause| invalid(&cause))
 }
 
 pub fn pipeline_config(path: &Path) -> Result<PipelineConfig> {
-    read(path).map(|ConfigSection { config }| config)
+    let ConfigSection { config } = read(path)?;
+    let catalogs = config.input_catalogs.values().chain([&config.output_catalog]);
+    let names = catalogs.map(|own| ("hrn", own.name(), 1..=64));
+    for (key, name, length) in
+        names.chain(config.billing_tag.clone().map(|own| ("billing-tag", own, 4..=16)))
+    {
+        Refusal::unless_name(key, &name, length).map_err(|refusal| {
+            let error = Error::invalid(format!("{key} {}: {}", quoted(&name), refusal.message))
+                .at(Position::file(path.to_string_lossy()));
+            match name.contains(['\'', '‘', '’', '“', '”']) {
+                true => error.hint("only straight double quotes enclose a value"),
+                false => error,
+            }
+        })?;
+    }
+    Ok(config)
 }
 
 pub fn pipeline_job(path: &Path) -> Result<CatalogVersions> {

@@ -11,6 +11,7 @@ use penstock_control::{
     ScheduleType, Settings, TemplateVersion, Version, VersionState, runtime_configuration, word,
 };
 use penstock_core::{Error, Result};
+use penstock_files::text::rows::comparable;
 use penstock_sql_pipelines::Spec;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -18,7 +19,7 @@ use uuid::Uuid;
 
 use super::client::typed;
 use super::printer::Format;
-use super::settings::SettingsFlags;
+use super::settings::{SettingsFlags, read_properties};
 use super::versions::Path as VersionPath;
 use super::zip_folder::zip_folder;
 use super::{Client, Verb, conf};
@@ -73,7 +74,7 @@ impl Verb for Deploy {
             return Err(Error::invalid("--schedule is missing")
                 .hint("give now, on-change, stream or a crontab expression"));
         }
-        let config = Some(folder.join(conf::CONFIG_FILE)).filter(|path| path.exists());
+        let config = optional_file(&folder, conf::CONFIG_FILE)?;
         let config = config.as_deref().map(conf::pipeline_config).transpose()?;
         let mut settings =
             self.settings.apply(Settings::new(Uuid::nil(), name.clone()), config.as_ref())?;
@@ -109,6 +110,30 @@ impl Verb for Deploy {
     }
 }
 
+fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let entries = folder.read_dir().map_err(|cause| Error::io("list", folder, cause))?;
+    Ok(entries.flatten().map(|own| own.file_name().to_string_lossy().into_owned()).collect())
+}
+
+/// Refuses to go without the file if it is there under nearly its name, as Notepad saves it.
+fn optional_file(folder: &Path, name: &str) -> Result<Option<PathBuf>> {
+    if folder.join(name).exists() {
+        return Ok(Some(folder.join(name)));
+    }
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let alike = ["", ".txt", extension].map(|end| comparable(&format!("{name}{end}")));
+    let is_alike = |own: &String| {
+        alike.contains(&comparable(own)) || own.eq_ignore_ascii_case(&format!("{stem}.txt"))
+    };
+    match names_in(folder)?.into_iter().filter(|own| !own.ends_with('~')).find(is_alike) {
+        None => Ok(None),
+        Some(own) => {
+            Err(Error::invalid(format!("{} would be ignored", folder.join(own).display()))
+                .hint(format!("rename it to {name}, or move it away")))
+        }
+    }
+}
+
 fn find_entry(folder: &Path, given: Option<&Path>) -> Result<PathBuf> {
     if let Some(given) = given {
         let found = folder.join(given).canonicalize().or_else(|_| given.canonicalize());
@@ -117,9 +142,7 @@ fn find_entry(folder: &Path, given: Option<&Path>) -> Result<PathBuf> {
             |_| Error::invalid(format!("{} is not in {}", given.display(), folder.display()));
         return found.strip_prefix(folder).map(Path::to_owned).map_err(outside);
     }
-    let entries = folder.read_dir().map_err(|cause| Error::io("list", folder, cause))?;
-    let names =
-        Vec::from_iter(entries.flatten().map(|own| own.file_name().to_string_lossy().into_owned()));
+    let names = names_in(folder)?;
     for end in ["spark-pipeline.yml", "spark-pipeline.yaml", ".hwf", ".hpl"] {
         match Vec::from_iter(names.iter().filter(|name| name.to_lowercase().ends_with(end)))[..] {
             [] => {}
@@ -133,16 +156,15 @@ fn find_entry(folder: &Path, given: Option<&Path>) -> Result<PathBuf> {
 
 /// The project's `application.properties` are the template's defaults.
 fn template_of(folder: &Path, entry: &Path, settings: &Settings) -> Result<NewTemplateVersion> {
-    let path = folder.join("application.properties");
-    let defaults = path.exists().then(|| std::fs::read_to_string(&path)).transpose();
-    let defaults = defaults.map_err(|cause| Error::io("read", &path, cause))?.unwrap_or_default();
+    let path = optional_file(folder, "application.properties")?;
+    let defaults = path.as_deref().map(read_properties).transpose()?;
     let is_stream = settings.scheduler_configuration.kind == ScheduleType::Stream;
     Ok(NewTemplateVersion {
         package_id: Uuid::nil(),
         entry: entry.to_string_lossy().into_owned(),
         mode: if is_stream { Mode::Stream } else { Mode::Batch },
         input_ids: settings.input_catalogs.keys().cloned().collect(),
-        default_runtime_configuration: defaults.trim_start_matches('\u{feff}').to_owned(),
+        default_runtime_configuration: defaults.unwrap_or_default(),
         minimum_cluster: None,
     })
 }

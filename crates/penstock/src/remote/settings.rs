@@ -1,14 +1,24 @@
 //! The flags that make up a pipeline version's settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use penstock_control::runtime_configuration::{self, Properties};
 use penstock_control::{ScheduleType, Settings};
 use penstock_core::{Error, Result};
+use penstock_files::properties;
+use penstock_files::saved::read_text;
 use serde::de::DeserializeOwned;
 
 use super::conf::PipelineConfig;
+use crate::terminal;
+
+/// The text of a properties file, after any warning about it.
+pub fn read_properties(path: &Path) -> Result<String> {
+    let text = read_text(path)?;
+    properties::doubt(&text, &path.to_string_lossy()).iter().for_each(terminal::say);
+    Ok(text)
+}
 
 /// Reads a word as the API spells it.
 pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
@@ -34,9 +44,7 @@ impl ConfigurationFlags {
         };
         let mut all: Properties = parse("runtimeConfiguration", base)?;
         if let Some(path) = &self.properties {
-            let text =
-                std::fs::read_to_string(path).map_err(|cause| Error::io("read", path, cause))?;
-            all.extend(parse(&path.to_string_lossy(), text.trim_start_matches('\u{feff}'))?);
+            all.extend(parse(&path.to_string_lossy(), &read_properties(path)?)?);
         }
         for pair in &self.set {
             let (key, value) =

@@ -65,7 +65,9 @@ impl Server {
 
     pub(crate) fn reveal_secrets(&self, assignment: &mut Assignment) -> Result<()> {
         let path = &self.configuration.secrets;
-        let text = if path.exists() { std::fs::read_to_string(path)? } else { String::new() };
+        let bytes = if path.exists() { std::fs::read(path)? } else { Vec::new() };
+        let text = penstock_files::saved::text_of(&bytes, path)
+            .map_err(|error| Refusal::conflict("no_secret", &error.message))?;
         let unreadable = |_| Refusal::storage(format!("{} is no properties file", path.display()));
         let known =
             Properties::from_iter(penstock_files::properties::parse(&text).map_err(unreadable)?);

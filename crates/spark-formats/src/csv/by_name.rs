@@ -1,5 +1,6 @@
 //! Reads files whose headers differ, by the names of their columns.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow::array::new_null_array;
@@ -66,7 +67,7 @@ impl Decoder for ByName {
         records.next().transpose()?;
         let Some((header, _)) = &records.header else { return Ok(None) };
         let table = Vec::from_iter(self.fields.iter().map(|(field, _)| field.clone()));
-        let names = csv.names(header);
+        let names = respelled(csv.names(header), &table);
         refuse_stranger(&names, &table, path)?;
         let field = |name: String| match schema::find(&table, &name) {
             Some(index) => table[index].clone(),
@@ -93,4 +94,22 @@ impl Decoder for ByName {
         });
         Ok(rows.with_columns(columns.collect()))
     }
+}
+
+/// Gives a name that differs from a column's only by the spaces around it that column's name.
+pub(super) fn respelled(mut names: Vec<String>, fields: &[Field]) -> Vec<String> {
+    let is_padded = |name: &String| name.trim().len() < name.len();
+    if names.iter().chain(fields.iter().map(|field| &field.name)).any(is_padded) {
+        let own: HashSet<_> = names.iter().map(|name| name.to_lowercase()).collect();
+        let known: HashSet<_> = fields.iter().map(|field| field.name.to_lowercase()).collect();
+        let lacking = fields.iter().filter(|field| !own.contains(&field.name.to_lowercase()));
+        let mut lacking: HashMap<_, _> =
+            lacking.map(|field| (field.name.trim().to_lowercase(), &field.name)).collect();
+        for name in names.iter_mut().filter(|name| !known.contains(&name.to_lowercase())) {
+            if let Some(column) = lacking.remove(&name.trim().to_lowercase()) {
+                name.clone_from(column);
+            }
+        }
+    }
+    names
 }

@@ -100,7 +100,6 @@ fn doubt_far_dates(array: &ArrayRef, cells: &Cells, field: &Field, malformed: &m
     }
 }
 
-/// Spark reads `1,5` as 15, which is worth a warning.
 fn read_decimals(
     cells: &Cells,
     field: &Field,
@@ -114,15 +113,6 @@ fn read_decimals(
     if with_commas.peek().is_none() {
         return Ok((array, missing));
     }
-    for (row, text) in with_commas {
-        let is_thousands = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
-        if !text.split(',').skip(1).all(is_thousands) {
-            malformed.doubts.doubt(&format!("{} comma", field.name), row, || {
-                let (name, text) = (&field.name, quoted(text));
-                Error::warning(format!("column {name}: {text} is read without its comma"))
-                    .hint("if that is a decimal comma, read the column as a string and replace it")
-            });
-        }
-    }
+    with_commas.for_each(|(row, text)| malformed.doubt_comma(row, &field.name, text));
     read_all(cells.bytes(), &field.data_type, |text| numbers::decimal(text, precision, scale))
 }

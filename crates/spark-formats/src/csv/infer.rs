@@ -6,10 +6,10 @@ use penstock_core::{Failures, Result};
 use penstock_spark_values::{Field, Type};
 
 use super::Csv;
-use super::by_name::refuse_stranger;
+use super::by_name::{refuse_stranger, respelled};
 use super::columns::boolean;
 use crate::times::iso_date;
-use crate::{ListedFile, numbers, schema};
+use crate::{Doubts, ListedFile, numbers, schema};
 
 /// A column of dates in one of these can be read as timestamps too.
 const ISO_PATTERNS: [&str; 7] =
@@ -23,19 +23,28 @@ pub struct Inference<'a> {
 
 impl Csv {
     /// Widens `fields`, and adds to them. Empty if there are none and no file has a line.
-    pub fn infer(&self, files: &[ListedFile], mut fields: Vec<Field>) -> Result<Vec<Field>> {
+    pub fn infer(
+        &self,
+        files: &[ListedFile],
+        mut fields: Vec<Field>,
+        found: &mut Doubts,
+    ) -> Result<Vec<Field>> {
         let (infers_types, inference) =
             (self.options.flag("inferSchema", false)?, self.inference()?);
         let matches_headers = self.matches_headers()?;
         for file in files {
             let mut records = self.layout.open(&file.path, file.size)?;
             let first = records.next().transpose()?;
+            if fields.is_empty() {
+                found.of_files.extend(self.doubt_header(&records, first.as_ref()));
+            }
             // For each column of the file, its place in `fields`.
             let mut places = Vec::from_iter(0..fields.len());
             if fields.is_empty() || matches_headers {
                 let data = first.as_ref().map(|chunk| chunk.bytes(&chunk.records[0]));
                 let line = records.header.as_ref().map(|header| header.0.as_slice()).or(data);
                 let names = line.map(|line| self.names(line)).unwrap_or_default();
+                let names = respelled(names, &fields);
                 refuse_stranger(&names, &fields, &file.path)?;
                 places = names.into_iter().map(|name| place_of(name, &mut fields)).collect();
             }
@@ -49,10 +58,11 @@ impl Csv {
             for chunk in first.map(Ok).into_iter().chain(records) {
                 let mut columns = self.fields_of_chunk(chunk?, &positions, doubts);
                 for (column, &place) in places.iter().enumerate() {
-                    let data_type = &mut fields[place].data_type;
+                    let Field { name, data_type } = &mut fields[place];
                     if *data_type != Type::String {
                         let cells = columns.take(column, "", doubts);
                         let texts = (0..columns.counts.len()).filter_map(|row| cells.get(row));
+                        let texts = texts.inspect(|text| found.observe(name, text, &file.path));
                         texts.for_each(|text| inference.observe(data_type, text));
                     }
                 }

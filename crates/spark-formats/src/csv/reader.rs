@@ -2,14 +2,14 @@
 
 use arrow::array::ArrayRef;
 use penstock_core::{Batch, Error, Output, Result, quoted};
-use penstock_files::text::{Chunk, Dialect, Misfit, misfit};
+use penstock_files::text::{Chunk, Dialect, Misfit, doubt_total, header_misfit, misfit};
 use penstock_spark_values::Field;
 
 use super::Csv;
 use super::columns::refuse_nested;
 use super::fields::Fields;
 use crate::malformed::Malformed;
-use crate::scan::{Decoder, Layout};
+use crate::scan::{Decoder, Layout, Records};
 
 pub struct Reader {
     pub(super) csv: Csv,
@@ -31,6 +31,24 @@ impl Csv {
         let checks_header = !self.options.flag("enforceSchema", true)?;
         Ok(Reader { csv: self, stored, corrupt, prunes, checks_header })
     }
+
+    /// About a header from which the columns are inferred.
+    pub(super) fn doubt_header(&self, records: &Records, first: Option<&Chunk>) -> Option<Error> {
+        let (header, position) = records.header.as_ref()?;
+        let misfit = header_misfit(header, first?, &self.layout.dialect)?;
+        Some(warning(&misfit).in_data(Some(position.clone())))
+    }
+}
+
+fn warning(misfit: &Misfit) -> Error {
+    misfit.to_warning().hint(match misfit {
+        Misfit::HeaderAsData { .. } => {
+            "set header to true, and skipRows to the number of lines above the header"
+        }
+        Misfit::SeparatorNote => "set skipRows to 1, and sep to what follows sep=",
+        Misfit::NoHeader => "if the file has no header, set header to false",
+        _ => return misfit.to_warning(),
+    })
 }
 
 impl Reader {
@@ -128,12 +146,7 @@ impl Decoder for Reader {
         let names = Vec::from_iter(self.stored.iter().map(|field| field.name.clone()));
         let misfit = misfit(header, first, &names, &self.csv.layout.dialect);
         Ok(match misfit.or_else(|| self.other_separator(header, first)) {
-            Some(misfit @ Misfit::HeaderAsData { .. }) => {
-                Some(misfit.to_warning().hint(
-                    "set header to true, and skipRows to the number of lines above the header",
-                ))
-            }
-            Some(misfit) => Some(misfit.to_warning()),
+            Some(misfit) => Some(warning(&misfit)),
             None => difference.map(|difference| Error::warning(difference).hint(HINT)),
         })
     }
@@ -151,6 +164,7 @@ impl Decoder for Reader {
                 });
             }
         }
+        doubt_total(&chunk, &self.csv.layout.dialect, &mut malformed.doubts);
         // Which records are malformed cannot be told from no field.
         let only_corrupt = self.corrupt.is_some_and(|index| wanted == [index]);
         let mut read = wanted.to_vec();

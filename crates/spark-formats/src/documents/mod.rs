@@ -2,6 +2,7 @@
 
 mod avro;
 mod excel;
+mod names;
 mod xml;
 
 use std::io::Read;
@@ -11,7 +12,7 @@ use penstock_documents::json::{Json, Style};
 use penstock_spark_values::{Field, Type};
 
 use crate::scan::unpack;
-use crate::{Format, ListedFile, Options, schema};
+use crate::{Doubts, Format, ListedFile, Options, schema};
 
 const LARGEST: u64 = 1 << 30;
 const VALUE_TAG: &str = "_VALUE";
@@ -22,6 +23,8 @@ pub struct Documents {
     format: Format,
     options: Options,
     row: Type,
+    /// The columns that each file should have.
+    expected: Vec<Field>,
 }
 
 impl Documents {
@@ -32,11 +35,27 @@ impl Documents {
             )
             .condition("XML_ROW_TAG_MISSING"));
         }
-        Ok(Self { format, options: options.clone(), row: Type::structure(fields.to_vec()) })
+        Ok(Self {
+            format,
+            options: options.clone(),
+            row: Type::structure(fields.to_vec()),
+            expected: Vec::new(),
+        })
+    }
+
+    pub fn expecting(self, fields: &[Field]) -> Self {
+        let is_data = |field: &&Field| field.name != "_corrupt_record";
+        Self { expected: fields.iter().filter(is_data).cloned().collect(), ..self }
     }
 
     /// Gives the columns, if the file declares them.
-    fn read(&self, path: &str, size: u64, visit: Visit) -> Result<Option<Type>> {
+    fn read(
+        &self,
+        path: &str,
+        size: u64,
+        doubts: &mut Vec<Error>,
+        visit: Visit,
+    ) -> Result<Option<Type>> {
         if size > LARGEST && size != u64::MAX {
             return Err(Error::limit(format!(
                 "{path} is larger than 1 GB, the most for a file of this format"
@@ -45,31 +64,40 @@ impl Documents {
         let (mut input, mut bytes) = (unpack(path, size)?, Vec::new());
         let read = match self.format {
             Format::Avro => avro::read(input, visit).map(Some),
-            Format::Xml => xml::read(input, &self.options, visit).map(|()| None),
+            Format::Xml => xml::read(input, self, path, doubts, visit).map(|()| None),
             _ => input
                 .read_to_end(&mut bytes)
                 .map_err(|cause| Error::io("read", path, cause))
-                .and_then(|_| excel::read(bytes, &self.options, visit))
+                .and_then(|_| excel::read(bytes, self, path, doubts, visit))
                 .map(|()| None),
         };
         read.map_err(|error| error.in_data(Some(Position::file(path))))
     }
 
-    pub fn lines(&self, path: &str, size: u64) -> Result<Vec<u8>> {
+    pub fn lines(&self, path: &str, size: u64, doubts: &mut Vec<Error>) -> Result<Vec<u8>> {
         let (mut lines, value_tag) = (String::new(), self.options.text("valueTag", VALUE_TAG));
-        self.read(path, size, &mut |record| {
+        self.read(path, size, doubts, &mut |record| {
             lines.extend([&fit(record, &self.row, &value_tag).spelled(Style::Compact), "\n"]);
             Ok(())
         })?;
         Ok(lines.into())
     }
 
-    pub fn infer(&self, files: &[ListedFile], seen: Vec<Field>) -> Result<Vec<Field>> {
+    pub fn infer(
+        &self,
+        files: &[ListedFile],
+        seen: Vec<Field>,
+        found: &mut Doubts,
+    ) -> Result<Vec<Field>> {
         let (mut row, value_tag) =
             (Type::structure(seen), self.options.text("valueTag", VALUE_TAG));
         let infers = self.options.flag("inferSchema", true)?;
+        let mut doubts = Vec::new();
         for file in files {
-            let declared = self.read(&file.path, file.size, &mut |record| {
+            let declared = self.read(&file.path, file.size, &mut doubts, &mut |record| {
+                if self.format == Format::Xml {
+                    xml::observe_codes(&record, &file.path, found);
+                }
                 if self.format != Format::Avro {
                     row = merge(&row, &self.type_of(&record, infers, &value_tag), &value_tag);
                 }
@@ -77,6 +105,8 @@ impl Documents {
             })?;
             row = merge(&row, &declared.unwrap_or(Type::Null), &value_tag);
         }
+        // Reading warns of these again, but without a column it does not come to that.
+        found.of_files.extend(doubts.into_iter().filter(|_| row == Type::structure([])));
         Ok(if let Type::Struct(fields) = settled(&row, self.format == Format::Xml) {
             fields.to_vec()
         } else {

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, ListArray, UInt32Array};
+use arrow::array::{Array, ArrayRef, ListArray, UInt32Array};
 use arrow::buffer::OffsetBuffer;
 use arrow::compute::take;
 use foldhash::HashMap;
@@ -103,6 +103,15 @@ impl Columns<'_> {
             }
             _ => self.scalars(slots, of).map(|(array, missing)| (array, missing, Vec::new()))?,
         };
+        if matches!(of, Type::Decimal(..)) {
+            let strings = (0..slots.len()).filter(|&row| tape.kind(slots[row]) == Kind::String);
+            for slot in strings.filter(|&row| array.is_valid(row)).map(|row| slots[row]) {
+                if tape.at(slot).text.contains(',') {
+                    let record = self.record_of(slot);
+                    self.malformed.doubt_comma(record, name, tape.at(slot).text);
+                }
+            }
+        }
         missing.retain(|&row| self.tape.value(slots[row]).is_some());
         for &row in &missing {
             let (record, text) = (self.record_of(slots[row]), self.tape.at(slots[row]).text);

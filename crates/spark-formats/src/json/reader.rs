@@ -72,6 +72,25 @@ impl Reader {
             });
         }
     }
+
+    /// The key under which `object` has the columns, if it has none itself.
+    fn wrapper(&self, tape: &Tape<'_>, object: Slot) -> Option<String> {
+        const MOST_KEYS: usize = 100;
+        let has_column = |slot| {
+            let is_column = |key: &str| self.fields.iter().any(|field| field.name == key);
+            tape.kind(slot) == Kind::Object
+                && tape.entries(slot).take(MOST_KEYS).any(|(key, _)| is_column(&key))
+        };
+        let is_small = || tape.entries(object).nth(MOST_KEYS).is_none();
+        if tape.kind(object) != Kind::Object || has_column(object) || !is_small() {
+            return None;
+        }
+        let (key, _) = tape.entries(object).find(|&(_, value)| match tape.kind(value) {
+            Kind::Array => tape.elements(value).next().is_some_and(has_column),
+            _ => has_column(value),
+        })?;
+        Some(key.into_owned())
+    }
 }
 
 impl Decoder for Reader {
@@ -89,6 +108,12 @@ impl Decoder for Reader {
             starts.push(tape.0.len() as Slot);
             self.parse((record, text(record)), &mut tape, &mut objects, &mut malformed);
             origins.resize(objects.len(), record as u32);
+        }
+        if let Some(key) = objects.first().and_then(|&first| self.wrapper(&tape, first)) {
+            malformed.doubts.doubt("wrapped", origins[0] as usize, || {
+                Error::warning(format!("the columns are null, as they lie within {}", quoted(&key)))
+                    .hint("declare that key as the column, and take it apart with inline() or .*")
+            });
         }
         // Which records are malformed cannot be told from no field.
         let only_corrupt = self.corrupt.is_some_and(|index| wanted == [index]);

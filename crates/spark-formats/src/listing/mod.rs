@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use penstock_core::{Code, Error, Result, is_url};
+use penstock_files::saved::is_litter;
 use penstock_spark_values::Settings;
 use penstock_storage::{Kind, Metadata, Object};
+use regex::Regex;
 
 pub use self::partitions::{Partitioning, partition_value};
+use crate::doubts::explained;
 use crate::times::TimeReader;
 use crate::{ListedFile, Options};
 
@@ -23,6 +26,8 @@ pub struct Listing {
     has_partitions: bool,
     /// Whether files in folders that are not partitions are read.
     is_recursive: bool,
+    /// About files that are left out, though they were likely meant.
+    pub doubts: Vec<Error>,
 }
 
 struct Found {
@@ -52,8 +57,12 @@ pub fn list(
     settings: &Settings,
 ) -> Result<Listing> {
     let base_path = options.get("basePath").map(resolve).transpose()?;
-    let mut files = Vec::new();
-    for (root, metadata) in roots(location)? {
+    let (mut files, mut doubts) = (Vec::new(), Vec::new());
+    for (root, metadata) in roots(location, &mut doubts)? {
+        if metadata.kind == Kind::File && is_hidden(&name(&root)) && doubts.is_empty() {
+            let message = format!("{} is not read, as its name marks it as hidden", root.display());
+            doubts.push(Error::warning(message).hint("rename it, without a _ or a . at the start"));
+        }
         let folder = match metadata.kind {
             Kind::Folder => root.as_path(),
             _ => root.parent().unwrap_or(&root),
@@ -69,7 +78,9 @@ pub fn list(
     }
     files.sort_by(|a, b| a.file.path.cmp(&b.file.path));
     if let Some(filter) = options.get("pathGlobFilter").map(glob::compile).transpose()? {
-        files.retain(|found| filter.is_match(&name(found.file.path.as_ref())));
+        let others = files.extract_if(.., |own| !filter.is_match(&name(own.file.path.as_ref())));
+        let others = Vec::from_iter(others.map(|found| PathBuf::from(found.file.path)));
+        doubts.extend(doubt_letter_case(&filter, &others));
     }
     let time = |name: &str| {
         let Some(text) = options.get(name) else { return Ok(None) };
@@ -83,7 +94,7 @@ pub fn list(
     });
     let ignores_folders = options.flag("recursiveFileLookup", false)?;
     let is_recursive = options.flag("recursiveFileLookup", is_recursive)?;
-    Ok(Listing { files, has_partitions: !ignores_folders, is_recursive })
+    Ok(Listing { files, has_partitions: !ignores_folders, is_recursive, doubts })
 }
 
 /// An absolute path or a URL, without a `/` at its end.
@@ -97,7 +108,7 @@ fn resolve(location: &str) -> Result<PathBuf> {
 }
 
 /// What `location` names or, if it is a glob, matches.
-fn roots(location: &str) -> Result<Vec<(PathBuf, Metadata)>> {
+fn roots(location: &str, doubts: &mut Vec<Error>) -> Result<Vec<(PathBuf, Metadata)>> {
     let path = resolve(location)?;
     let text = path.to_string_lossy();
     let mut found = Vec::from_iter(existing(path.clone())?);
@@ -107,21 +118,50 @@ fn roots(location: &str) -> Result<Vec<(PathBuf, Metadata)>> {
         found.extend(existing((fixed.join("/") + "/").into())?);
         for part in rest {
             let pattern = glob::compile(part)?;
-            let mut matches = Vec::new();
+            let (mut matches, mut others) = (Vec::new(), Vec::new());
             for (folder, _) in found.iter().filter(|(_, own)| own.kind == Kind::Folder) {
-                matches.extend(children(folder)?.into_iter().filter(|(child, _)| {
-                    let name = name(child);
-                    pattern.is_match(&name) && (!is_hidden(&name) || part.starts_with(['_', '.']))
-                }));
+                for (child, metadata) in children(folder)? {
+                    let name = name(&child);
+                    if is_litter(&name) || (is_hidden(&name) && !part.starts_with(['_', '.'])) {
+                        continue;
+                    }
+                    match pattern.is_match(&name) {
+                        true => matches.push((child, metadata)),
+                        false => others.push(child),
+                    }
+                }
             }
+            doubts.extend(doubt_letter_case(&pattern, &others));
             found = matches;
         }
     }
     if found.is_empty() {
         let error = Error::new(Code::MissingFile, format!("there is nothing at {text}"));
-        return Err(error.condition("PATH_NOT_FOUND"));
+        let doubt = doubts.pop().or_else(|| doubt_backslash(&path));
+        return Err(explained(error.condition("PATH_NOT_FOUND"), doubt.as_ref()));
     }
     Ok(found)
+}
+
+/// `others` do not match `pattern`, though on Windows they might.
+fn doubt_letter_case(pattern: &Regex, others: &[PathBuf]) -> Option<Error> {
+    let any_case = others.first().and_then(|_| Regex::new(&format!("(?i){pattern}")).ok())?;
+    let file = others.iter().filter(|path| any_case.is_match(&name(path))).min()?.display();
+    let message = format!("{file} is not read, as the pattern has another letter case");
+    Some(Error::warning(message).hint("rename it, or allow both, as in *.{csv,CSV}"))
+}
+
+/// A string's `in\a.csv` arrives as `ina.csv`, and `in\new.csv` with a line feed.
+fn doubt_backslash(missing: &Path) -> Option<Error> {
+    let (parent, last) = (missing.parent()?, name(missing));
+    let mut starts = last.char_indices().skip(1).map(|(end, _)| &last[..end]);
+    let is_mangled = missing
+        .to_string_lossy()
+        .contains(|own: char| own == '\\' || own.is_control())
+        || matches!(last.as_bytes(), [_, b':', ..])
+        || (!is_url(missing) && starts.any(|start| start != "." && parent.join(start).is_dir()));
+    let doubt = Error::warning("a backslash in a string is an escape");
+    is_mangled.then(|| doubt.hint("if the path has any, write / between its folders"))
 }
 
 fn existing(path: PathBuf) -> Result<Option<(PathBuf, Metadata)>> {
@@ -146,6 +186,7 @@ fn walk(
     visit: &mut dyn FnMut(ListedFile, usize),
 ) -> Result<()> {
     match metadata.kind {
+        Kind::File if depth > 0 && is_litter(&name(&path)) => {}
         Kind::Folder if depth > MOST_DEPTH => {
             let path = path.display();
             return Err(Error::limit(format!("{path} is more than {MOST_DEPTH} folders deep")));

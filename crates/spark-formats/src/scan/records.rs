@@ -54,8 +54,9 @@ impl Layout {
 
     /// Reads the first `size` bytes, which are those that the file had when it was listed.
     pub fn open(&self, path: &str, size: u64) -> Result<Records> {
+        let mut doubts = Vec::new();
         let bytes = match &self.documents {
-            Some(documents) => Box::new(std::io::Cursor::new(documents.lines(path, size)?)),
+            Some(own) => Box::new(std::io::Cursor::new(own.lines(path, size, &mut doubts)?)),
             None => unpack(path, size)?,
         };
         let chunks = Chunks::new(bytes, path.into(), self.charset.clone(), self.dialect.clone());
@@ -63,6 +64,7 @@ impl Layout {
             chunks: chunks.with_framing(self.framing.clone()),
             layout: self.clone(),
             header: None,
+            doubts,
         })
     }
 }
@@ -73,6 +75,8 @@ pub struct Records {
     /// Its titles and header are those that are yet to come.
     layout: Layout,
     pub header: Option<(Vec<u8>, Position)>,
+    /// What was odd about a document.
+    pub doubts: Vec<Error>,
 }
 
 impl Records {

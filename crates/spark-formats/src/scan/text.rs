@@ -110,6 +110,11 @@ impl Reader {
             }
             let Some((file, part)) = self.files.next() else { return Ok(None) };
             self.open = self.source.scan.opened(self.open_file(file, part))?;
+            for warning in self.open.iter_mut().flat_map(|open| open.records.doubts.drain(..)) {
+                if self.warned.insert(warning.message.clone()) {
+                    self.cx.warn(warning);
+                }
+            }
         }
     }
 

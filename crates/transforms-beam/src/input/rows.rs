@@ -34,8 +34,7 @@ impl Rows {
             }
         }
         self.separator.mark(&mut chunk)?;
-        let table = Table::new(chunk, &self.dialect);
-        widths.doubt(&table, &mut failures);
+        let table = widths.table(chunk, &self.dialect, &mut failures);
         let columns = (0..self.conversions.len()).map(|at| self.column(&table, at, &mut failures));
         let batch = Batch::new(columns.collect::<Result<_>>()?, table.len());
         let batch = batch.located(table.locator());

@@ -254,7 +254,7 @@ impl Finder for Loader {
                 Loaded::Text(trim, converter) => {
                     let texts =
                         files.iter().zip(&contents).enumerate().map(|(row, (file, bytes))| {
-                            let text = input_files::decode(bytes, &self.charset);
+                            let text = self.charset.decode_file(bytes);
                             if text.contains(char::REPLACEMENT_CHARACTER) {
                                 failures.doubt("encoding", row, || undecodable(file));
                             }

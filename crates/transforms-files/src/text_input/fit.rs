@@ -3,7 +3,7 @@
 use std::mem::{Discriminant, discriminant};
 
 use penstock_core::{Failures, NodeContext, Position};
-use penstock_files::text::{Chunk, Dialect, Misfit, Table, misfit};
+use penstock_files::text::{Chunk, Dialect, Misfit, Table, doubt_total, misfit};
 
 /// Warns of each kind of misfit once, as many files may share it.
 pub struct FitCheck {
@@ -12,7 +12,7 @@ pub struct FitCheck {
 }
 
 /// How many fields a file's rows should have.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Widths {
     least: usize,
     most: usize,
@@ -21,8 +21,14 @@ pub struct Widths {
 impl Widths {
     pub const ANY: Self = Self { least: 0, most: usize::MAX };
 
-    pub fn doubt(self, table: &Table, doubts: &mut Failures) {
+    /// Notes the rows of `chunk` that are unlike the others.
+    pub fn table<'a>(self, chunk: Chunk, dialect: &'a Dialect, doubts: &mut Failures) -> Table<'a> {
+        if self != Self::ANY {
+            doubt_total(&chunk, dialect, doubts);
+        }
+        let table = Table::new(chunk, dialect);
         table.doubt_widths(self.least, self.most, doubts);
+        table
     }
 }
 
@@ -42,7 +48,10 @@ impl FitCheck {
         let fields = self.names.len();
         if let Some(misfit) = misfit(header, data, &self.names, dialect) {
             self.report(cx, &misfit, data);
-            if !matches!(misfit, Misfit::Order { .. } | Misfit::FewColumns { .. }) {
+            if !matches!(
+                misfit,
+                Misfit::Order { .. } | Misfit::FewColumns { .. } | Misfit::NoHeader
+            ) {
                 return Widths::ANY;
             }
         }

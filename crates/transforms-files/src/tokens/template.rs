@@ -117,7 +117,7 @@ impl Filler {
         let bytes = input_files::load(&file, &mut cx.reserve_memory())?;
         self.results.add(&file.path);
         self.files_read.lock().insert(file.path);
-        Ok(input_files::decode(&bytes, &Charset::named("")?).into_owned())
+        Ok(Charset::default().decode_file(&bytes).into_owned())
     }
 
     fn cut<'a>(&self, template: &'a str) -> Pieces<'a> {

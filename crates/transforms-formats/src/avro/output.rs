@@ -207,7 +207,7 @@ impl Transform for AvroOutput {
             format!("{schema:#}")
         } else {
             let path = cx.path(&self.schemafilename)?;
-            std::fs::read_to_string(&path).map_err(|cause| Error::io("read", &path, cause))?
+            penstock_files::saved::read_text(&path)?
         };
         let files = match &*self.output_type {
             "" | "BinaryFile" => Some(self.files(cx, &self.filename)?),

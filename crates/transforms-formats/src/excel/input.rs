@@ -1,7 +1,12 @@
 //! Excel input
 
-use penstock_core::{Error, Result, Secret, quoted};
+use std::ops::Range;
+
+use penstock_core::{Error, Position, Result, Secret, quoted};
 use penstock_documents::workbook::{self, Content, Workbook};
+use penstock_files::saved::is_litter;
+use penstock_files::text::Misfit;
+use penstock_files::text::rows::{LINES_SEARCHED, Line, against_names, is_total};
 use penstock_hop_model::{Element, password};
 use penstock_hop_pipeline::file_list::{self, FileEntry};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
@@ -21,6 +26,7 @@ use crate::reading::{BadValues, Cell, Document, Format, Part, Reading, Rows};
 ///
 /// - The kind of a file is recognised by its content.
 /// - A listed sheet that a file lacks gives a warning.
+/// - Excel's lock files, such as `~$book.xlsx`, are left out with a warning.
 /// - No files of bad lines or of their numbers are written.
 ///
 /// # Limits
@@ -153,6 +159,7 @@ impl Transform for ExcelInput {
         );
         sheets.extend(sheets.is_empty().then(Sheet::default));
         let format = Sheets {
+            names: parts.iter().map(|own| own.field.name.to_string()).collect(),
             columns: parts
                 .iter()
                 .map(|own| Conversions::new(cx, &own.field))
@@ -223,6 +230,7 @@ impl Conversions {
 }
 
 struct Sheets {
+    names: Vec<String>,
     columns: Vec<Conversions>,
     sheets: Vec<Sheet>,
     password: Secret,
@@ -237,8 +245,19 @@ struct Sheets {
 
 impl Format for Sheets {
     fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
-        let mut book = document
-            .with_bytes(|bytes, _| Workbook::open(bytes.to_vec(), self.password.expose()))?;
+        let Document::File(file, cx) = document else {
+            return Err(Error::internal("a workbook is no file"));
+        };
+        let book =
+            document.with_bytes(|bytes, _| Workbook::open(bytes.to_vec(), self.password.expose()));
+        if book.is_err() && is_litter(&file.short_name()) {
+            let warning = Error::warning("this is a lock file or the like, and is left out");
+            rows.warn("litter", || {
+                Some(warning.hint("close the workbook, or exclude it by a mask"))
+            });
+            return Ok(());
+        }
+        let mut book = book?;
         for sheet in &self.sheets {
             let pattern = sheet
                 .is_regex
@@ -254,29 +273,91 @@ impl Format for Sheets {
                             own.matches(name).unwrap_or(false)
                         })
             });
-            if let (Document::File(file, cx), true) = (document, names.is_empty()) {
+            if names.is_empty() {
                 cx.warn(Error::warning(format!("{file} has no sheet {}", quoted(&sheet.name))));
             }
-            names.iter().try_for_each(|name| self.push(name, &book.sheet(name)?, sheet, rows))?;
+            for name in &names {
+                let (cells, top) = (
+                    book.sheet(name)?,
+                    workbook::position(&file.to_string(), name, sheet.startrow),
+                );
+                rows.locate(top.clone());
+                rows.warn("header", || self.doubt_header(&cells, sheet));
+                self.push(name, &top, &cells, sheet, rows)?;
+                rows.warn("total", || self.doubt_total(&cells, sheet));
+            }
         }
         Ok(())
     }
 }
 
 impl Sheets {
+    fn data_rows(&self, cells: &workbook::Sheet, start: &Sheet) -> Range<u32> {
+        start.startrow.saturating_add(self.has_header.into())..cells.height()
+    }
+
+    fn doubt_header(&self, cells: &workbook::Sheet, start: &Sheet) -> Option<Error> {
+        let texts = |row| cells.texts(row, start.startcol..cells.columns().end);
+        let filled = self.data_rows(cells, start).filter(|&row| !cells.is_empty(row));
+        let line = |row| Line { number: u64::from(row) + 1, cells: texts(row) };
+        let below = Vec::from_iter(filled.take(LINES_SEARCHED).map(line));
+        let header = (self.has_header && !below.is_empty()).then(|| texts(start.startrow));
+        let misfit = against_names(header.as_deref(), &below, &self.names)?;
+        Some(match misfit {
+            Misfit::HeaderAsData { .. } | Misfit::FewColumns { .. } => misfit
+                .to_warning()
+                .hint("check the sheet, its start row and column, and the setting for a header"),
+            _ => misfit.to_warning(),
+        })
+    }
+
+    fn doubt_total(&self, cells: &workbook::Sheet, start: &Sheet) -> Option<Error> {
+        let texts = |row| cells.texts(row, start.startcol..cells.columns().end);
+        let mut above = self.data_rows(cells, start);
+        let last = above.next_back()?;
+        let is_read = || !self.stops_at_empty || !above.clone().any(|row| cells.is_empty(row));
+        let filled = above.clone().filter(|&row| !cells.is_empty(row));
+        (is_total(&texts(last), filled.map(texts)) && is_read()).then(|| Misfit::Total.to_warning())
+    }
+
+    fn doubt_cells(&self, cells: &workbook::Sheet, row: u32, start: &Sheet, rows: &mut Rows) {
+        // More milliseconds than these may be meant as such.
+        const MOST_MISTAKEN: f64 = 1e9;
+        for (to, column) in self.columns.iter().zip(start.startcol..=u32::MAX) {
+            match cells.content(row, column) {
+                Content::Number(number) if to.kind.is_date() && number.abs() < MOST_MISTAKEN => {
+                    rows.warn("date", || {
+                        let cell = format!("the number {number} in column {}", column + 1);
+                        let warning =
+                            Error::warning(format!("as in Hop, {cell} is a date in 1970"));
+                        Some(
+                            warning
+                                .hint("format the cells as dates, or add it to 1899-12-30 as days"),
+                        )
+                    });
+                }
+                Content::Empty => rows.warn("error", || cells.doubt(row, column)),
+                _ => {}
+            }
+        }
+    }
+
     fn push(
         &self,
         name: &str,
+        top: &Position,
         cells: &workbook::Sheet,
         start: &Sheet,
         rows: &mut Rows,
     ) -> Result<()> {
-        for row in start.startrow.saturating_add(self.has_header.into())..cells.height() {
+        for row in self.data_rows(cells, start) {
             match cells.is_empty(row) {
                 true if self.stops_at_empty => break,
                 true if self.skips_empty => continue,
                 _ => {}
             }
+            rows.locate(Position::new(top.file.clone(), u64::from(row) + 1));
+            self.doubt_cells(cells, row, start, rows);
             let own =
                 self.columns.iter().zip(start.startcol..=u32::MAX).map(|(conversions, column)| {
                     match self.cell(cells.content(row, column), conversions) {

@@ -135,7 +135,7 @@ impl Format for Guessing {
             all if str::from_utf8(all).err().is_none_or(|own| own.error_len().is_none()) => "UTF-8",
             _ => &self.charset,
         };
-        let text = input_files::decode(&bytes, &Charset::named(charset)?);
+        let text = Charset::named(charset)?.decode_file(&bytes);
         let lines = Vec::from_iter(text.lines().take(self.lines));
         let layout = layout::guess(&lines, &self.delimiters, &self.enclosures)
             .ok_or_else(|| Error::bad_value("none of the delimiters splits the lines evenly"))?;

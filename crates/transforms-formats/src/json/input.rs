@@ -9,7 +9,7 @@ use penstock_hop_values::ValueType;
 
 use super::source::JsonSource;
 use super::values::{cell, with_json};
-use crate::reading::{Cell, Document, Format, Rows};
+use crate::reading::{Cell, Document, Format, Outline, Rows};
 
 /// Fills each field with the matches of its JSONPath. The first matches make the first row, and so on.
 ///
@@ -75,7 +75,7 @@ struct Selecting {
 
 impl Format for Selecting {
     fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
-        with_json(document, |json| {
+        with_json(document, rows, |json, rows| {
             let count = self.fields.len();
             let (mut found, mut ranges, mut longest) =
                 (Vec::with_capacity(count), Vec::with_capacity(count), (0, ""));
@@ -84,10 +84,13 @@ impl Format for Selecting {
                 path.select(json, self.null_leaves, &mut found);
                 let matches = &found[start..];
                 if !self.allows_missing && matches.iter().all(|own| **own == Json::Null) {
-                    return Err(Error::bad_value(format!(
-                        "the path {} finds no value",
-                        quoted(text)
-                    )));
+                    let error =
+                        Error::bad_value(format!("the path {} finds no value", quoted(text)));
+                    let near = rows.is_sample().then(|| Outline::of_json(json));
+                    return Err(match near.and_then(|own| own.near_json(text, path, true)) {
+                        Some(near) => error.hint(&near.message),
+                        None => error,
+                    });
                 }
                 if !matches.is_empty() && longest.0 > 0 && matches.len() != longest.0 {
                     let message = format!(
@@ -103,6 +106,14 @@ impl Format for Selecting {
                 }
                 longest = longest.max((matches.len(), text));
                 ranges.push(start..found.len());
+            }
+            if rows.is_sample() {
+                let paths = self
+                    .fields
+                    .iter()
+                    .zip(&ranges)
+                    .map(|((path, _, text), range)| (&**text, path, &found[range.clone()]));
+                rows.warn("path", || Outline::doubt_json(json, paths));
             }
             (0..longest.0.max(1)).try_for_each(|row| {
                 rows.push(ranges.iter().zip(&self.fields).map(|(range, (_, kind, _))| {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::source::JsonSource;
 use super::values::{cell, with_json};
-use crate::reading::{Cell, Document, Format, Rows};
+use crate::reading::{Cell, Document, Format, Outline, Rows};
 
 /// Gives a row for each record of a JSON document. A field's path is the names that lead to it within the record.
 ///
@@ -76,6 +76,7 @@ impl Transform for JsonNormalizeInput {
             .replace("$[", "$.[");
         let flattening = Flattening {
             records: Path::new(&cx.resolve(&records))?,
+            records_text: records.to_string(),
             fields: self.source.paths().map(|(path, kind)| (cx.resolve(path), kind)).collect(),
             separator: cx
                 .resolve(self.separator.as_deref().filter(|own| !own.is_empty()).unwrap_or(".")),
@@ -90,6 +91,7 @@ impl Transform for JsonNormalizeInput {
 
 struct Flattening {
     records: Path,
+    records_text: String,
     fields: Vec<(String, ValueType)>,
     separator: String,
     deepest: usize,
@@ -100,9 +102,13 @@ struct Flattening {
 
 impl Format for Flattening {
     fn read(&self, document: &Document, rows: &mut Rows) -> Result<()> {
-        with_json(document, |json| {
+        with_json(document, rows, |json, rows| {
             let mut found = Vec::new();
             self.records.select(json, false, &mut found);
+            if found.is_empty() && rows.is_sample() {
+                let (path, text) = (&self.records, &self.records_text);
+                rows.warn("path", || Outline::of_json(json).near_json(text, path, true));
+            }
             match &found[..] {
                 [only] if matches!(**only, Json::Array(_)) => {
                     only.children().try_for_each(|record| self.push(record, rows))

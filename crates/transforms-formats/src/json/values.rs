@@ -1,15 +1,20 @@
 //! JSON's values as Hop's, and back.
 
-use penstock_core::{Error, Result, quoted};
+use penstock_core::{Error, Position, Result, quoted};
 use penstock_documents::json::{Json, Style, parse};
+use penstock_files::backslash;
 use penstock_files::charset::Charset;
 use penstock_hop_values::{Decimal, Value, ValueType};
 
-use crate::reading::{Cell, Document};
+use crate::reading::{Cell, Document, Rows};
 use crate::writing::Values;
 
 /// A field with nothing counts as an empty object.
-pub fn with_json(document: &Document, read: impl FnOnce(&Json) -> Result<()>) -> Result<()> {
+pub fn with_json(
+    document: &Document,
+    rows: &mut Rows,
+    read: impl FnOnce(&Json, &mut Rows) -> Result<()>,
+) -> Result<()> {
     document.with_text(&Charset::named("")?, |text| {
         if text.is_empty() && matches!(document, Document::File(..)) {
             return Err(
@@ -23,7 +28,16 @@ pub fn with_json(document: &Document, read: impl FnOnce(&Json) -> Result<()>) ->
                     .hint("read JSON lines with a text input, and parse its field"),
             );
         }
-        read(&json)
+        if rows.is_sample() {
+            rows.warn("backslash", || {
+                let line = backslash::first_lost(text, b"bfnrtu")?;
+                Some(backslash::warning().in_data(match document {
+                    Document::File(file, _) => Some(Position::new(file.to_string(), line)),
+                    Document::Text(_) => None,
+                }))
+            });
+        }
+        read(&json, rows)
     })
 }
 

@@ -1,6 +1,7 @@
 //! Turns documents, from files or from a field, into rows.
 
 mod cells;
+mod outline;
 mod rows;
 pub mod settings;
 
@@ -18,6 +19,7 @@ use penstock_hop_values::{Converter, Schema, ValueType, strings};
 use penstock_transforms_files::{ResultFiles, input_files};
 
 pub use self::cells::{Cell, Content, Part};
+pub use self::outline::Outline;
 pub use self::rows::Rows;
 
 pub enum Document<'a> {
@@ -49,7 +51,7 @@ impl Document<'_> {
         if let Self::Text(text) = self {
             return read(text);
         }
-        self.with_bytes(|bytes, _| match input_files::decode(bytes, charset) {
+        self.with_bytes(|bytes, _| match charset.decode_file(bytes) {
             Cow::Owned(text) if charset.is_utf8() && text.contains('\u{fffd}') => {
                 Err(Error::bad_value("the file is not UTF-8; save it so"))
             }
@@ -157,7 +159,7 @@ impl Reading<'_> {
                 let cx = out.cx();
                 let mut sink =
                     |input: Batch, result, failures| out.emit_checked(&input, result, failures);
-                reader.read_all([Ok(batch)], cx, &mut Rows::new(&reader.layout, &mut sink))
+                reader.read_all([Ok(batch)], cx, &mut Rows::new(&reader.layout, cx, &mut sink))
             }),
         };
         let step = Step::new(output, task);
@@ -185,7 +187,7 @@ impl<F: Format> Operator for Reader<F> {
             cx.counters().input.add(if self.reads_files { result.len() } else { 0 });
             out.emit_checked(input, result, failures)
         };
-        self.read_all(main, &cx, &mut Rows::new(&self.layout, &mut sink))
+        self.read_all(main, &cx, &mut Rows::new(&self.layout, &cx, &mut sink))
     }
 }
 

@@ -1,9 +1,12 @@
 //! Gathers the rows of documents into batches.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, Int64Array, UInt32Array};
-use penstock_core::{BATCH_ROWS, Batch, Error, Failure, Failures, Result};
+use penstock_core::{
+    BATCH_ROWS, Batch, Error, Failure, Failures, Locator, NodeContext, Position, Result,
+};
 use penstock_hop_pipeline::file_list::ListedFile;
 use penstock_hop_values::Value;
 
@@ -15,6 +18,7 @@ pub type Sink<'a> = dyn FnMut(Batch, Batch, Failures) -> Result<()> + 'a;
 
 pub struct Rows<'a> {
     layout: &'a Layout,
+    cx: &'a NodeContext,
     sink: &'a mut Sink<'a>,
     columns: Vec<Cells>,
     /// For each column, what it says of the current file.
@@ -25,18 +29,34 @@ pub struct Rows<'a> {
     failures: Failures,
     skipped: usize,
     numbered: usize,
+    places: Places,
+    warned: HashSet<&'static str>,
+}
+
+/// Where the rows from each of these on were read. Documents from a field have none.
+#[derive(Default)]
+struct Places(Vec<(usize, Position)>);
+
+impl Locator for Places {
+    fn locate(&self, row: usize) -> Position {
+        let place = self.0.iter().rfind(|(first, _)| *first <= row);
+        place.map_or_else(|| Position::file(""), |(_, position)| position.clone())
+    }
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(layout: &'a Layout, sink: &'a mut Sink<'a>) -> Self {
+    pub(super) fn new(layout: &'a Layout, cx: &'a NodeContext, sink: &'a mut Sink<'a>) -> Self {
         let columns = layout
             .parts
             .iter()
             .map(|(part, parser)| Cells::new(part.clone(), parser.clone()))
             .collect();
-        let (facts, picks, failures) = Default::default();
+        let (facts, picks, failures, places, warned) = Default::default();
         Self {
             layout,
+            cx,
+            places,
+            warned,
             sink,
             columns,
             facts,
@@ -58,7 +78,27 @@ impl<'a> Rows<'a> {
             if let Content::Fact(fact) = own.part.content { fact.of(file) } else { Ok(Value::Null) }
         };
         self.facts = self.columns.iter().map(fact).collect::<Result<_>>()?;
+        self.locate(Position::file(file.to_string()));
         Ok(())
+    }
+
+    /// Says where the next rows are read.
+    pub fn locate(&mut self, position: Position) {
+        self.places.0.pop_if(|(first, _)| *first == self.picks.len());
+        self.places.0.push((self.picks.len(), position));
+    }
+
+    /// Whether the document is worth a closer look: each file is, and the first text of a batch.
+    pub fn is_sample(&self) -> bool {
+        self.input_row == 0 || !self.places.0.is_empty()
+    }
+
+    /// Shows the warning that `doubt` may find about the current place, once for each `kind`.
+    pub fn warn(&mut self, kind: &'static str, doubt: impl FnOnce() -> Option<Error>) {
+        if let Some(warning) = (!self.warned.contains(kind)).then(doubt).flatten() {
+            self.warned.insert(kind);
+            self.cx.warn(warning.in_data(self.places.0.last().map(|(_, own)| own.clone())));
+        }
     }
 
     pub fn is_full(&self) -> bool {
@@ -133,12 +173,17 @@ impl<'a> Rows<'a> {
         }
         self.numbered += survivors.true_count();
         let is_one_to_one = picks.values().iter().copied().eq(0..self.input.len() as u32);
-        let input =
+        let mut input =
             if is_one_to_one { self.input.clone() } else { self.input.take(&picks)?.renumbered() };
+        if let Some((_, current)) = self.places.0.last() {
+            let next = Places(vec![(0, current.clone())]);
+            input = input.located(Arc::new(std::mem::replace(&mut self.places, next)));
+        }
         let result = input.project(&self.layout.kept).append(columns);
         match self.layout.bad_values {
             BadValues::Skip => {
-                (self.sink)(input.filter(&survivors)?, result.filter(&survivors)?, Failures::new())
+                failures.retain(|_| false);
+                (self.sink)(input, result.filter(&survivors)?, failures)
             }
             _ => (self.sink)(input, result, failures),
         }

@@ -1,5 +1,7 @@
 //! Get data from XML
 
+use std::cell::LazyCell;
+
 use penstock_core::{Error, Result};
 use penstock_documents::xml::{NodeId, Style, Tree, XPath};
 use penstock_hop_model::Element;
@@ -9,7 +11,7 @@ use penstock_hop_values::Trim;
 use penstock_transforms_files::input_files::{Fact, FileFacts};
 
 use crate::reading::settings::value_field;
-use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
+use crate::reading::{Cell, Document, Format, Outline, Part, Reading, Rows};
 
 /// Gives a row for each match of an XPath, with each field's XPath evaluated from there.
 ///
@@ -156,6 +158,7 @@ impl Transform for GetXmlData {
         };
         let rows = cx.resolve(&self.loopxpath);
         let selecting = Selecting {
+            rows_text: rows.clone(),
             rows: XPath::new(&if rows.starts_with(['/', '(']) {
                 rows
             } else {
@@ -202,6 +205,7 @@ struct Selector {
 
 struct Selecting {
     rows: XPath,
+    rows_text: String,
     fields: Vec<Selector>,
     /// The prune path's names, from the inside out.
     pruned: Vec<String>,
@@ -222,22 +226,27 @@ impl Format for Selecting {
                     .filter(|own| *own != Tree::ROOT)
                     .map(|own| &tree.nodes[own].name);
                 if names.eq(&self.pruned) {
-                    self.push(tree, element, rows)?;
+                    self.push(tree, element, !has_pruned && rows.is_sample(), rows)?;
                     tree.prune(element);
                     has_pruned = true;
                 }
                 Ok(!rows.is_full())
             },
         )?;
-        if has_pruned { Ok(()) } else { self.push(&tree, Tree::ROOT, rows) }
+        if has_pruned { Ok(()) } else { self.push(&tree, Tree::ROOT, rows.is_sample(), rows) }
     }
 }
 
 impl Selecting {
-    fn push(&self, tree: &Tree, from: NodeId, rows: &mut Rows) -> Result<()> {
+    fn push(&self, tree: &Tree, from: NodeId, is_sample: bool, rows: &mut Rows) -> Result<()> {
         // A path that starts above the row is searched once for all rows that share that place.
         let mut known = vec![(None, String::new()); self.fields.len()];
-        for node in self.rows.nodes(tree, Tree::ROOT).into_iter().filter(|own| *own >= from) {
+        let mut nodes = self.rows.nodes(tree, Tree::ROOT);
+        nodes.retain(|own| *own >= from);
+        if is_sample {
+            rows.warn("path", || self.doubt(tree, &nodes));
+        }
+        for node in nodes {
             for (field, (place, text)) in self.fields.iter().zip(&mut known) {
                 let anchor = Some(field.path.as_ref().map_or(node, |own| own.anchor(tree, node)));
                 if anchor != *place {
@@ -250,6 +259,17 @@ impl Selecting {
             }))?;
         }
         Ok(())
+    }
+
+    /// About a path that finds nothing. `nodes` are the rows.
+    fn doubt(&self, tree: &Tree, nodes: &[NodeId]) -> Option<Error> {
+        let Some(&first) = nodes.first() else {
+            return Outline::of_xml(tree, &[Tree::ROOT]).near_xml_rows(&self.rows_text);
+        };
+        let is_empty = |path: &XPath| path.nodes(tree, first).is_empty();
+        let mut empty = self.fields.iter().filter(|own| own.path.as_ref().is_some_and(is_empty));
+        let outline = LazyCell::new(|| Outline::of_xml(tree, nodes));
+        empty.find_map(|field| outline.near_xml_field(&field.text))
     }
 
     fn text(&self, field: &Selector, tree: &Tree, node: NodeId) -> Result<String> {

@@ -92,8 +92,13 @@ impl Reader {
         let in_file = |error: Error| error.in_data(Some(Position::file(file.to_string())));
         let mut memory = out.cx().reserve_memory();
         let bytes = input_files::load(file, &mut memory)?;
-        let sections =
-            self.sections(&input_files::decode(&bytes, &self.charset)).map_err(in_file)?;
+        let text = self.charset.decode_file(&bytes);
+        let sections = self.sections(&text).map_err(in_file)?;
+        let doubt = match self.format {
+            Format::Property => properties::doubt(&text, &file.to_string()),
+            Format::Ini => properties::doubt_encoding(&text, &file.to_string()),
+        };
+        doubt.into_iter().for_each(|warning| out.cx().warn(warning));
         self.results.add(&file.path);
         let mut pairs = Vec::from_iter(sections.iter().flat_map(|section| self.pairs(section)));
         pairs.truncate(self.limit - self.sent);

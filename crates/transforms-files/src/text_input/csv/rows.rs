@@ -27,9 +27,8 @@ pub struct Piece {
 
 impl Rows {
     pub fn emit(&self, piece: Piece, out: &mut Output<'_>) -> Result<()> {
-        let table = Table::new(piece.chunk, &self.dialect);
         let (mut failures, mut bad_values) = (Failures::new(), BadValues::default());
-        piece.widths.doubt(&table, &mut failures);
+        let table = piece.widths.table(piece.chunk, &self.dialect, &mut failures);
         let mut columns = Vec::with_capacity(self.conversions.len() + 2);
         for index in 0..self.conversions.len() {
             columns.push(self.column(&table, index, &mut failures)?);

@@ -82,9 +82,9 @@ impl Rows {
     pub fn emit(&self, piece: Piece, out: &mut Output<'_>) -> Result<()> {
         let Piece { chunk, file, first_row: (first_in_file, first_of_all), widths, ticket } = piece;
         let first_row = if self.numbers_per_file { first_in_file } else { first_of_all };
-        let table = Table::new(chunk, &self.dialect);
-        let (len, mut failures) = (table.len(), Failures::new());
-        widths.doubt(&table, &mut failures);
+        let mut failures = Failures::new();
+        let table = widths.table(chunk, &self.dialect, &mut failures);
+        let len = table.len();
         let (mut columns, mut bad_values) = self.convert(&table, first_row, &mut failures)?;
         let bad_rows: Vec<_> = bad_values.by_row().collect();
         let mut numbered_across_files = None;
