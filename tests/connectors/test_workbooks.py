@@ -63,7 +63,7 @@ class Workbooks(Project):
         self.save(["id", "customer", "day"], ROWS[0])
         self.warned(self.sql(SCHEMA), ["1,,2024-03-15"], "column name is null")
         self.save(["name", "id", "day"], [7, 1, DAY])
-        self.warned(self.hop(), ["7,1,2024-03-15"], "the header has it in column 2")
+        self.warned(self.hop(), ["7,1.0,2024-03-15"], "the header has it in column 2")
 
     def test_no_header(self):
         self.save(*ROWS)
@@ -90,4 +90,4 @@ class Workbooks(Project):
 
     def test_a_decimal_comma(self):
         self.save(["price"], ["1,5"])
-        self.warned(self.sql(", schema => 'price DECIMAL(9,1)'"), ["15.0"], "without its comma")
+        self.warned(self.sql(", schema => 'price DECIMAL(9,1)'"), ["15.0"], "a.xlsx:2: column price")

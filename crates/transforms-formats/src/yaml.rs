@@ -159,8 +159,9 @@ impl Spellings {
         let written = self.0.get(&*Self::key(read)?)?;
         let is_octal = || matches!(written.as_bytes(), [b'0', b'0'..=b'9', _, ..]);
         let differs = || written.parse().ok() != read.as_double();
-        (kind == ValueType::String || (kind.is_numeric() && is_octal() && differs()))
-            .then_some(written)
+        (kind.or(ValueType::String) == ValueType::String
+            || (kind.is_numeric() && is_octal() && differs()))
+        .then_some(written)
     }
 }
 

@@ -75,8 +75,13 @@ pub fn misfit(
 
 /// For a file whose `header` gives the columns their names.
 pub fn header_misfit(header: &[u8], data: &Chunk, dialect: &Dialect) -> Option<Misfit> {
-    rows::odd_header(&cells(header, dialect), &first_lines(data, dialect))
-        .filter(|_| !is_separator_note(header))
+    let titles = cells(header, dialect);
+    // These two have warnings of their own.
+    let is_unsplit = matches!(&titles[..], [only] if only.contains([';', '\t', '|']));
+    if is_unsplit || is_separator_note(header) {
+        return None;
+    }
+    rows::odd_header(&titles, &first_lines(data, dialect))
 }
 
 /// Looks at the last record only, unless that is labelled as a total.

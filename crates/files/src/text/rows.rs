@@ -98,9 +98,11 @@ pub fn against_names(
 pub fn odd_header(header: &[String], below: &[Line]) -> Option<Misfit> {
     let filled = |cells: &[String]| cells.iter().filter(|cell| !cell.is_empty()).count();
     let is_names = |line: &&Line| !line.cells.iter().any(|cell| is_value(cell));
-    let first = below.iter().find(|line| filled(&line.cells) > 1).filter(is_names);
-    // A table of a label and a value may leave the label's column without a name.
-    if let Some(line) = first.filter(|_| filled(header) == 1 && filled(&header[1..]) == 0) {
+    let is_title = filled(header) == 1 && filled(&header[1..]) == 0;
+    let mut wide = below.iter().skip_while(|line| filled(&line.cells) < 2);
+    if let Some(line) = wide.next().filter(|line| is_title && is_names(line))
+        && wide.next().is_some_and(|next| filled(&next.cells) > 1)
+    {
         return Some(Misfit::HeaderAsData { line: line.number });
     }
     if is_data(header, below) {
@@ -111,7 +113,12 @@ pub fn odd_header(header: &[String], below: &[Line]) -> Option<Misfit> {
         !cell.is_empty()
             && rows.iter().all(|row| row.cells.get(at).is_some_and(|own| is_value(own)))
     };
-    let is_placeholder = |cell: &String| matches!(&*comparable(cell), "" | "na" | "nan" | "null");
+    let is_placeholder = |cell: &String| {
+        matches!(
+            &*cell.to_lowercase(),
+            "" | "-" | "?" | "na" | "n/a" | "#n/a" | "nan" | "null" | "none" | r"\n"
+        )
+    };
     let mut words = second.cells.iter().enumerate().filter(|(_, cell)| !is_placeholder(cell));
     (is_names(&second) && words.any(tops_values))
         .then_some(Misfit::SecondHeader { line: second.number })

@@ -35,8 +35,14 @@ impl Csv {
     /// About a header from which the columns are inferred.
     pub(super) fn doubt_header(&self, records: &Records, first: Option<&Chunk>) -> Option<Error> {
         let (header, position) = records.header.as_ref()?;
-        let misfit = header_misfit(header, first?, &self.layout.dialect)?;
-        Some(warning(&misfit).in_data(Some(position.clone())))
+        let misfit = header_misfit(header, first?, &self.layout.dialect);
+        let doubt = misfit.as_ref().map(warning).or_else(|| {
+            let name = self.names(header).into_iter().find(|name| name.trim() != name)?;
+            let warning =
+                Error::warning(format!("the spaces in {} are part of its name", quoted(&name)));
+            Some(warning.hint("set ignoreLeadingWhiteSpace and ignoreTrailingWhiteSpace to true"))
+        });
+        Some(doubt?.in_data(Some(position.clone())))
     }
 }
 
@@ -119,8 +125,8 @@ impl Reader {
 
     fn other_header(&self, header: &[u8]) -> Option<String> {
         let (titles, width) = (self.csv.names(header), self.stored.len());
-        let differs =
-            |(title, field): &(&String, &Field)| title.to_lowercase() != field.name.to_lowercase();
+        let key = |name: &str| if self.checks_header { name } else { name.trim() }.to_lowercase();
+        let differs = |(title, field): &(&String, &Field)| key(title) != key(&field.name);
         match titles.iter().zip(&self.stored).find(differs) {
             Some((title, field)) => {
                 Some(format!("the header has {} where the table has {}", quoted(title), field.name))

@@ -13,6 +13,7 @@ use crate::schema;
 
 const MOST_TITLES: usize = 5;
 
+/// Gives a null for each row that is skipped.
 pub fn read(
     bytes: Vec<u8>,
     table: &Documents,
@@ -97,7 +98,11 @@ pub fn read(
     let rest = [region.doubt_errors(), region.doubt_total()].into_iter().flatten();
     doubts.extend(start.into_iter().chain(rest.map(|(row, doubt)| doubt.in_data(at(row)))));
     let record = |row| Json::Object(titles.iter().map(Into::into).zip(cells(row)).collect());
-    rows.iter().try_for_each(|&row| visit(record(row)))
+    let mut next = 0;
+    rows.iter().try_for_each(|&row| {
+        (std::mem::replace(&mut next, row + 1)..row).try_for_each(|_| visit(Json::Null))?;
+        visit(record(row))
+    })
 }
 
 /// The `first` sheet has no table, so another may.

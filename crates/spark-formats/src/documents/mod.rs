@@ -77,6 +77,11 @@ impl Documents {
     pub fn lines(&self, path: &str, size: u64, doubts: &mut Vec<Error>) -> Result<Vec<u8>> {
         let (mut lines, value_tag) = (String::new(), self.options.text("valueTag", VALUE_TAG));
         self.read(path, size, doubts, &mut |record| {
+            if self.format == Format::Excel && record == Json::Null {
+                // A blank line, so that a message's line is the sheet's row.
+                lines.push('\n');
+                return Ok(());
+            }
             lines.extend([&fit(record, &self.row, &value_tag).spelled(Style::Compact), "\n"]);
             Ok(())
         })?;
