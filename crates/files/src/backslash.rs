@@ -2,6 +2,8 @@
 
 use penstock_core::Error;
 
+pub const HINT: &str = r"in a Windows path, write \\ or / for each \";
+
 /// The line, from 1, of the first backslash that is likely meant as itself. `escapes` are the
 /// letters that may follow one.
 pub fn first_lost(text: &str, escapes: &[u8]) -> Option<u64> {
@@ -30,6 +32,5 @@ fn ends_in_drive(before: &[u8]) -> bool {
 
 /// It shows no value, which may be a password.
 pub fn warning() -> Error {
-    Error::warning("a single backslash starts an escape, and is not part of the value")
-        .hint(r"in a Windows path, write \\ or / for each \")
+    Error::warning("a single backslash starts an escape, and is not part of the value").hint(HINT)
 }

@@ -21,7 +21,10 @@ pub fn with_json(
                 Error::bad_value("the file is empty").hint("IsIgnoreEmptyFile skips such files")
             );
         }
-        let (json, rest) = parse(if text.is_empty() { "{}" } else { text })?;
+        let lost_backslash = || backslash::first_lost(text, b"bfnrtu");
+        let (json, rest) = parse(if text.is_empty() { "{}" } else { text }).map_err(|error| {
+            if lost_backslash().is_some() { error.hint(backslash::HINT) } else { error }
+        })?;
         if let (Document::File(file, cx), false) = (document, rest.is_empty()) {
             cx.warn(
                 Error::warning(format!("only the first JSON value of {file} is read"))
@@ -30,7 +33,7 @@ pub fn with_json(
         }
         if rows.is_sample() {
             rows.warn("backslash", || {
-                let line = backslash::first_lost(text, b"bfnrtu")?;
+                let line = lost_backslash()?;
                 Some(backslash::warning().in_data(match document {
                     Document::File(file, _) => Some(Position::new(file.to_string(), line)),
                     Document::Text(_) => None,
