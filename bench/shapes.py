@@ -31,7 +31,9 @@ Fields = dict[str, tuple[str, str]]
 
 
 def declared(fields: Fields) -> dict[str, Any]:
-    own = [{"name": name, "type": kind, "format": MASKS[kind]} for name, (kind, _) in fields.items()]
+    own = [
+        {"name": name, "type": kind, "format": MASKS[kind]} for name, (kind, _) in fields.items()
+    ]
     return {"field": own}
 
 
@@ -62,7 +64,10 @@ def calculator(name: str, kind: str, operation: str, a: str, b: str) -> Transfor
 def wide(rows: int) -> str:
     """200 columns, all read and written."""
     kinds = list(SALES.values())
-    fields = {f"c{at}": (kinds[at % 5][0], kinds[at % 5][1].replace("(i", f"(i + {at}")) for at in range(200)}
+    fields = {
+        f"c{at}": (kinds[at % 5][0], kinds[at % 5][1].replace("(i", f"(i + {at}"))
+        for at in range(200)
+    }
     pipeline(source(fields, rows // 20), sink())
     return "FROM 'in.csv'"
 
@@ -77,7 +82,10 @@ def chain(rows: int) -> str:
         steps += [
             calculator(f"sum{at}", "Integer", "ADD", "id", "units"),
             ("FilterRows", {"compare": {"condition": condition}}),
-            ("StringOperations", {"fields": {"field": {"in_stream_name": "city", "trim_type": "both"}}}),
+            (
+                "StringOperations",
+                {"fields": {"field": {"in_stream_name": "city", "trim_type": "both"}}},
+            ),
             ("SelectValues", {"fields": {"field": kept}}),
         ]
     pipeline(source(SALES, rows), *steps, sink(id="0", city=""))
@@ -90,12 +98,15 @@ def chain(rows: int) -> str:
 def files(rows: int) -> str:
     """10,000 files of 20 rows."""
     count = rows // 500
-    lines = duckdb.sql(select(SALES, 20 * count)).fetchall()
+    lines = duckdb.execute(select(SALES, 20 * count)).fetchall()
     Path("in").mkdir()
     for at in range(count):
         text = [",".join(map(str, line)) for line in [tuple(SALES), *lines[20 * at : 20 * at + 20]]]
         Path(f"in/{at:07}.csv").write_text("\n".join(text) + "\n")
-    settings = {"file": {"name": "in", "filemask": ".*csv", "type": "CSV"}, "fields": declared(SALES)}
+    settings = {
+        "file": {"name": "in", "filemask": ".*csv", "type": "CSV"},
+        "fields": declared(SALES),
+    }
     settings |= {"separator": ",", "header": "Y", "nr_headerlines": 1, "format": "mixed"}  # type: ignore[dict-item]
     pipeline(("TextFileInput2", settings), sink())
     return "FROM 'in/*.csv'"
@@ -106,7 +117,9 @@ def errors(rows: int) -> str:
     fields = {**SALES, "units": ("String", "if(hash(i, 4) % 10 = 0, 'n/a', (i % 50)::TEXT)")}
     convert = {"fields": {"meta": {"name": "units", "type": "Integer", "conversion_mask": "0"}}}
     pipeline(source(fields, rows), ("SelectValues", convert), sink(), rejects=sink("rejects"))
-    rows_of = "FROM read_csv('in.csv', types = {'units': 'TEXT'}) WHERE try_cast(units AS BIGINT) IS"
+    rows_of = (
+        "FROM read_csv('in.csv', types = {'units': 'TEXT'}) WHERE try_cast(units AS BIGINT) IS"
+    )
     return f"COPY (SELECT *, 'not a number: ' || units {rows_of} NULL) TO 'bad.csv'; {rows_of} NOT NULL"
 
 
@@ -137,7 +150,9 @@ def script(rows: int) -> str:
         "fields": {"field": {"name": "label", "rename": "label", "type": "String"}},
     }
     pipeline(source(SALES, rows // 5), ("ScriptValueMod", settings), sink(id="0", label=""))
-    return "SELECT id, upper(city) || '/' || if(units > 25, 'bulk', 'single') AS label FROM 'in.csv'"
+    return (
+        "SELECT id, upper(city) || '/' || if(units > 25, 'bulk', 'single') AS label FROM 'in.csv'"
+    )
 
 
 def executor(rows: int) -> str:
@@ -190,9 +205,11 @@ def main() -> None:
             before, _, query = SHAPES[name](int(5_000_000 * own.scale)).rpartition(";")
             by_hand = f"SET enable_progress_bar = false; {before}; COPY ({query}) TO 'wanted.csv'"
             ours = timed([own.penstock, "run", "main.hpl", "-l", "Error"], own.runs)
-            theirs = timed([sys.executable, "-c", f"import duckdb; duckdb.sql({by_hand!r})"], own.runs)
+            theirs = timed(
+                [sys.executable, "-c", f"import duckdb; duckdb.sql({by_hand!r})"], own.runs
+            )
             digest = "SELECT count(*), sum(hash(t)) FROM '{}.csv' t".format
-            if duckdb.sql(digest("out")).fetchall() != duckdb.sql(digest("wanted")).fetchall():
+            if duckdb.execute(digest("out")).fetchall() != duckdb.execute(digest("wanted")).fetchall():
                 sys.exit(f"{name} gives other rows than DuckDB")
             print(f"| `{name}` | {ours} | {theirs} |", flush=True)
             os.chdir("/")

@@ -33,7 +33,9 @@ DELAY = """SELECT percentile(unix_millis(next) - unix_millis(at), 0.99) FROM see
 
 
 def ask(penstock: str, query: str) -> str:
-    return subprocess.check_output([penstock, "sql", "--format", "csv", query], text=True).splitlines()[1]
+    return subprocess.check_output(
+        [penstock, "sql", "--format", "csv", query], text=True
+    ).splitlines()[1]
 
 
 def varint(number: int) -> bytes:
@@ -47,7 +49,11 @@ class Producer:
 
     def __init__(self) -> None:
         host, port = SERVER.rsplit(":", 1)
-        self.broker, self.bundles, self.records = socket.create_connection((host, int(port))), 0, b""
+        self.broker, self.bundles, self.records = (
+            socket.create_connection((host, int(port))),
+            0,
+            b"",
+        )
         self.answers = self.broker.makefile("rb")
         for number in range(BUNDLE):
             value = f'{{"at":{EPOCH},"key":{number % 100},"amount":1}}'.encode()
@@ -136,7 +142,7 @@ def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
     process.wait()
     if int(ask(penstock, "SELECT count(*) FROM seen")) != producer.bundles * BUNDLE:
         raise SystemExit("it did not keep up")
-print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
+    print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
 
 
 def main() -> None:

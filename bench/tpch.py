@@ -194,7 +194,7 @@ def run(command: list[str], sql: str) -> list[tuple[Any, ...]]:
 def as_views(penstock: str, data: Path, tables: str) -> None:
     views = tables
     for number, query in enumerate(QUERIES, 1):
-        names = ", ".join(f"c{at}" for at in range(len(duckdb.sql(query).columns)))
+        names = ", ".join(f"c{at}" for at in range(len(duckdb.execute(f"describe {query}").fetchall())))
         views += f"create materialized view q{number} as select * from ({query}) t({names});\n"
     (data / "main.sql").write_text(views)
     spec = f"name: tpch\nstorage: file://{data}/storage\nlibraries:\n  - glob:\n      include: main.sql\n"
@@ -207,7 +207,10 @@ def as_views(penstock: str, data: Path, tables: str) -> None:
     print(f"As views: {middle - start:.2f} s, and DuckDB {time.perf_counter() - middle:.2f} s")
     for number in range(1, len(QUERIES) + 1):
         files = [f"warehouse/default.db/q{number}/*.parquet", f"q{number}.parquet"]
-        counts = [sum(pyarrow.parquet.read_metadata(own).num_rows for own in data.glob(name)) for name in files]
+        counts = [
+            sum(pyarrow.parquet.read_metadata(own).num_rows for own in data.glob(name))
+            for name in files
+        ]
         if counts[0] != counts[1]:
             sys.exit(f"the view q{number} has {counts[0]} rows, and not {counts[1]}")
 
@@ -222,26 +225,37 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as data:
         generator = Path(sys.executable).with_name("tpchgen-cli")
         subprocess.run([generator, "parquet", "-s", arguments.scale, "-o", data], check=True)
-        command = [arguments.penstock, "sql", "--format", "arrow", "--warehouse", f"{data}/warehouse"]
+        command = [
+            arguments.penstock,
+            "sql",
+            "--format",
+            "arrow",
+            "--warehouse",
+            f"{data}/warehouse",
+        ]
         command += arguments.options
         views = ""
         for table in TABLES:
             duckdb.sql(f"create view {table} as from '{data}/{table}.parquet'")
-            views += f"create temporary view {table} as select * from parquet.`{data}/{table}.parquet`;"
+            views += (
+                f"create temporary view {table} as select * from parquet.`{data}/{table}.parquet`;"
+            )
         for number, query in enumerate(QUERIES, 1):
             start = time.perf_counter()
             got = run(command, views + query)
             seconds = time.perf_counter() - start
             wanted = duckdb.execute(query).fetchall()
             theirs = time.perf_counter() - start - seconds
-is_right = len(got) == len(wanted) and all(
+            is_right = len(got) == len(wanted) and all(
                 same(*cells) for rows in zip(got, wanted) for cells in zip(*rows, strict=True)
             )
-            plan = "\n".join(line for line, in run(command, f"{views} explain {query}"))
+            plan = "\n".join(line for (line,) in run(command, f"{views} explain {query}"))
             fault = "wrong rows" if not is_right else ""
             fault += " cross join" if "Join cross" in plan else ""
             failures += bool(fault)
-            print(f"Q{number:<2} {seconds:6.2f} s, DuckDB {theirs:5.2f} s {len(got):6} rows {fault}")
+            print(
+                f"Q{number:<2} {seconds:6.2f} s, DuckDB {theirs:5.2f} s {len(got):6} rows {fault}"
+            )
         as_views(arguments.penstock, Path(data), views)
     return 1 if failures else 0
 

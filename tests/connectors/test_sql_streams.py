@@ -3,6 +3,9 @@
 import os
 import random
 import signal
+import socket
+import subprocess
+import tempfile
 import threading
 import time
 from collections import Counter
@@ -250,3 +253,32 @@ class Streams(Project):
                 ["300,300"],
                 30,
             )
+
+    def test_a_deployed_stream_publishes_each_row_once_after_a_server_was_away(self):
+        name = topic()
+        produce(name, ["a", "b"])
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        self.sql_project(f"""
+            CREATE STREAMING TABLE kept AS SELECT CAST(value AS STRING) AS n FROM STREAM {kafka(name)};
+            CREATE STREAMING TABLE later AS SELECT value FROM STREAM read_mqtt(url => 'tcp://127.0.0.1:{port}', topic => 'any');""")
+        data = self.environment["PENSTOCK_DATA"] = self.enterContext(tempfile.TemporaryDirectory())
+        self.start("serve", "--port", "0")
+        self.until(lambda: "serving until" in self.logged(), True)
+        self.penstock("deploy", ".", "--name", "both", "--schedule", "stream", "--wait")
+
+        def job_log():
+            return self.penstock("job", "logs", "both").stdout
+
+        self.until(lambda: job_log().count("trying again") >= 2, True, 90)
+        self.assertNotIn("published version", job_log())
+        away_until = time.time()
+        # Without a configuration, it listens on loopback only.
+        broker = subprocess.Popen(["mosquitto", "-p", str(port)], stderr=subprocess.DEVNULL)
+        self.enterContext(broker)
+        self.addCleanup(broker.terminate)
+        self.until(lambda: "published version" in job_log(), True, 90)
+        kept = f"delta.`{data}/catalogs/both/kept`"
+        self.assertEqual(self.rows(f"SELECT n FROM {kept} ORDER BY n"), ["a", "b"])
+        written = os.path.getmtime(f"{data}/catalogs/both/kept/_delta_log/{0:020}.json")
+        self.assertGreater(written, away_until, "what earlier attempts wrote was not taken back")

@@ -82,11 +82,15 @@ class Manual(unittest.TestCase):
                 self.assertTrue(path.exists(), f"{page.name}: {target}")
                 if anchor:
                     titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                    slugs = [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in titles]
+                    slugs = [
+                        re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in titles
+                    ]
                     self.assertIn(anchor, slugs, f"{page.name}: {target}")
 
     def test_the_example_gives_its_rows(self):
-        script = "penstock run examples/orders/orders.hpl -l Error; cat examples/orders/out/revenue.csv"
+        script = (
+            "penstock run examples/orders/orders.hpl -l Error; cat examples/orders/out/revenue.csv"
+        )
         self.assertGreater(len(self.output_of(script).splitlines()), 1)
 
     def test_the_examples_in_the_help_have_real_flags(self):

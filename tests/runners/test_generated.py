@@ -39,7 +39,9 @@ class Generated(unittest.TestCase):
         shutil.rmtree(project / "out")
         return files
 
-    def assert_same(self, project: Path, expected: dict[str, list[str]], *flags: str, **variables: str) -> None:
+    def assert_same(
+        self, project: Path, expected: dict[str, list[str]], *flags: str, **variables: str
+    ) -> None:
         """Names the first line that differs, as a diff of long files takes minutes."""
         files = self.files_of(project, *flags, **variables)
         self.assertEqual(files.keys(), expected.keys())
@@ -65,7 +67,9 @@ class Generated(unittest.TestCase):
             write_project(project, seed)
             command = [PENSTOCK, "run", "main.hpl", "--memory", "1MB"]
             nowhere = {**os.environ, "TMPDIR": str(project / "nowhere")}
-            run = subprocess.run(command, cwd=project, env=nowhere, capture_output=True, check=False)
+            run = subprocess.run(
+                command, cwd=project, env=nowhere, capture_output=True, check=False
+            )
             return b"nowhere" in run.stderr
 
         self.assertTrue(any(map(spills, SEEDS)))

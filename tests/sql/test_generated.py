@@ -74,7 +74,7 @@ def rows(random, count):
 
 class Generated(unittest.TestCase):
     def tables_of(self, project, warehouse, flags, variables):
-        
+
         command = [PENSTOCK, "run", project.home, "--warehouse", project.home / warehouse, *flags]
         done = subprocess.run(
             command,
