@@ -14,6 +14,8 @@ use crate::{Feed, MOST_BYTES, Message, Outlet, PATIENCE, Polled, Progress, unava
 
 const LARGEST_PACKET: usize = 16 << 20;
 const QUEUE: usize = 10_000;
+/// The one key of its progress.
+const MESSAGES: &str = "messages";
 
 #[derive(Clone)]
 pub struct Broker {
@@ -122,11 +124,13 @@ pub struct Reader {
     unconfirmed: Vec<Publish>,
     /// How many of those the last poll gave.
     given: usize,
+    /// Where that poll ended.
+    reached: i64,
 }
 
 impl Reader {
     pub fn new(broker: Broker, name: String, topic: String) -> Self {
-        Self { broker, name, topic, link: None, unconfirmed: Vec::new(), given: 0 }
+        Self { broker, name, topic, link: None, unconfirmed: Vec::new(), given: 0, reached: 0 }
     }
 
     fn receive(&mut self) -> Result<()> {
@@ -179,7 +183,7 @@ impl Feed<Message> for Reader {
         self.receive()?;
         self.given = self.unconfirmed.len().min(most);
         let (before, millis) = (
-            from.get("messages").copied().unwrap_or(0),
+            from.get(MESSAGES).copied().unwrap_or(0),
             SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64,
         );
         let message = |(own, offset): (&Publish, i64)| Message {
@@ -190,18 +194,33 @@ impl Feed<Message> for Reader {
             ..Message::default()
         };
         let items = self.unconfirmed[..self.given].iter().zip(before..).map(message).collect();
+        self.reached = before + self.given as i64;
         Ok(Polled {
             items,
-            progress: [("messages".to_owned(), before + self.given as i64)].into(),
+            progress: [(MESSAGES.to_owned(), self.reached)].into(),
             lag: (self.unconfirmed.len() - self.given) as u64,
         })
     }
 
-    fn confirm(&mut self, _: &Progress) -> Result<()> {
+    fn confirm(&mut self, reached: &Progress) -> Result<()> {
+        // The last poll may have been thrown away, as when another source failed after it.
+        if reached.get(MESSAGES) != Some(&self.reached) {
+            return Ok(());
+        }
         let given = std::mem::take(&mut self.given).min(self.unconfirmed.len());
-        self.unconfirmed.drain(..given).try_for_each(|own| {
-            self.link.iter().try_for_each(|link| link.client.ack(&own).map_err(|_| link.ending()))
-        })
+        let stored = Vec::from_iter(self.unconfirmed.drain(..given));
+        // A link that fails is not put back, so the next poll connects again.
+        let Some(link) = self.link.take() else { return Ok(()) };
+        for message in &stored {
+            // The requests move on only while the events are taken.
+            while link.client.try_ack(message).is_err() {
+                if let Event::Incoming(Packet::Publish(own)) = link.next()? {
+                    self.unconfirmed.push(own);
+                }
+            }
+        }
+        self.link = Some(link);
+        Ok(())
     }
 
     fn has_news(&mut self) -> Result<bool> {

@@ -292,15 +292,21 @@ impl Operator for Sending {
             }
             (Server::Kafka(cluster), Some(step)) => (cluster, step),
         };
-        let name = format!("penstock-{}-{}", step.stream, out.cx().owner().name);
+        // Writers of one name would shut each other out.
+        let name = match out.cx().owner().copy {
+            0 => format!("penstock-{}-{}", step.stream, out.cx().owner().name),
+            copy => format!("penstock-{}.{copy}-{}", step.stream, out.cx().owner().name),
+        };
         let ledger = if self.topic.is_empty() { &topic } else { &self.topic };
-        let mut writer = step.take(&name).map_or_else(
+        let mut writer: kafka::Writer = step.take(&name).map_or_else(
             || blocking(|| kafka::Writer::transactional(cluster.clone(), &name, ledger)),
             Ok,
         )?;
         if writer.last_committed() >= Some(step.number) {
             return self.send_all(input, None, out);
         }
+        // A repeat of this run has the same first row, and so looks for its number there.
+        writer.count_on(ledger);
         writer.begin()?;
         self.send_all(input, Some(&mut writer), out)?;
         // It commits with the run's files, when all else has succeeded.

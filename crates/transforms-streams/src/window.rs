@@ -191,6 +191,11 @@ impl Transform for BeamWindow {
             let (output, added) = self.output(cx, cx.input(), [None; 3]);
             return Ok(Step::new(output, Task::map(move |batch, out| out.emit(added(&batch)?))));
         }
+        // The stream keeps a window's rows under the transform's name.
+        if cx.lane().copies > 1 {
+            return Err(Error::unsupported("a window in several copies or partitions")
+                .hint("give it one copy"));
+        }
         let step = cx.execution().step.as_ref();
         if let Some(Pane { fields, rows, bounds: (start, end) }) =
             step.and_then(|own| own.take(cx.name()))

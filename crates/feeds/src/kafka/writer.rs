@@ -98,6 +98,13 @@ impl Writer {
         self.ledger.as_ref()?.last
     }
 
+    /// Later transactions leave their numbers at this topic, which must exist by then.
+    pub fn count_on(&mut self, topic: &str) {
+        if let Some(ledger) = &mut self.ledger {
+            ledger.topic = topic.to_owned();
+        }
+    }
+
     pub fn begin(&mut self) -> Result<()> {
         self.producer.begin_transaction().map_err(|cause| self.cluster.fault(cause))
     }

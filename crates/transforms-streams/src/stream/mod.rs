@@ -93,6 +93,21 @@ fn log_late_rows(count: u64, shape: &Shape, run: &Run) {
     }
 }
 
+/// Under a new name, a source would start afresh, and the rows that a window holds would never run.
+fn check_names(checkpoint: &Checkpoint, shape: &Shape, store: &Store) -> Result<()> {
+    let has_new_source = shape.sources.iter().any(|own| !checkpoint.offsets.contains_key(own));
+    let sources = checkpoint.offsets.keys().filter(|_| has_new_source);
+    let holders = checkpoint.state.iter().filter(|(_, files)| !files.is_empty());
+    for name in sources.chain(holders.map(|(name, _)| name)) {
+        if !shape.sources.contains(name) && !shape.windows.contains(name) {
+            let message = format!("the checkpoint needs the transform '{name}', which is gone");
+            let hint = format!("undo the change, or {}", store.way_out);
+            return Err(Error::invalid(message).hint(hint));
+        }
+    }
+    Ok(())
+}
+
 pub struct HopStreams;
 
 impl Streams for HopStreams {
@@ -140,7 +155,8 @@ impl Stream {
             folder,
         };
         // A pipeline whose input ends starts afresh each time.
-        let (marker, checkpoint) = match store.current()?.filter(|_| !shape.sources.is_empty()) {
+        let (marker, mut checkpoint) = match store.current()?.filter(|_| !shape.sources.is_empty())
+        {
             Some(marker) => (marker, store.load(marker)?),
             None => (
                 Marker { generation: chrono::Utc::now().timestamp_micros(), batch: 0 },
@@ -152,6 +168,8 @@ impl Stream {
                 },
             ),
         };
+        check_names(&checkpoint, &shape, &store)?;
+        checkpoint.offsets.retain(|name, _| shape.sources.contains(name));
         let parts = Parts::new(host, pipeline, shape, launch, marker.generation.to_string())?;
         let cluster = parts.shape.runner(&parts.execution)?;
         let other = match cluster {

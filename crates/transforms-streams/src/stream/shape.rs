@@ -87,10 +87,12 @@ fn overwrites(entry: &TransformEntry) -> bool {
         |tag: &str| entry.element.flag(tag) == Some(true),
         entry.element.text("operation_type").unwrap_or_default(),
     );
+    let mode = entry.element.text("mode").unwrap_or_default().trim().to_lowercase();
     WRITE_WHOLE_FILES.contains(&&*entry.plugin)
         && !operation.replace('_', "").eq_ignore_ascii_case("outputvalue")
         || entry.plugin == "TextFileOutput" && !is_on("file/append")
         || entry.plugin == "TableOutput" && is_on("truncate")
+        || entry.plugin == "DeltaOutput" && (mode == "overwrite" || mode == "replace")
 }
 
 fn names(all: &Names) -> impl Iterator<Item = &str> {
@@ -183,7 +185,7 @@ impl Shape {
                 }
                 () if (is_open || is_windowed) && overwrites(entry) => (
                     "each batch or window would replace what it wrote before",
-                    "append, or use a Beam output or a Delta output",
+                    "append, or use a Beam output",
                 ),
                 () if !before.contains(&entry.name) && !after.contains(&entry.name) => (
                     "it has no part in the stream, and would never run",
