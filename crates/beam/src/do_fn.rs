@@ -9,9 +9,9 @@ use crate::proto::FunctionSpec;
 const NUMBER_TASKS: &str = "penstock:dofn:number_tasks:v1";
 const UNGROUP: &str = "penstock:dofn:ungroup:v1";
 const RUN_TASK: &str = "penstock:dofn:run_task:v1";
-
 const READ_STREAM: &str = "penstock:dofn:read_stream:v1";
 const FIRE_WINDOW: &str = "penstock:dofn:fire_window:v1";
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum DoFn {
     /// Turns the impulse into this many pairs, whose keys are the task numbers.

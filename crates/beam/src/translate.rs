@@ -110,6 +110,7 @@ impl Graph {
         let requirements = requirements.iter().map(|&own| own.to_owned()).collect();
         Pipeline { components: Some(self.components), root_transform_ids: self.roots, requirements }
     }
+
     fn add_stage(&mut self, stage: &JobStage, awaited: Vec<String>) -> String {
         // Runners read a slash as nesting.
         let name = stage.name.replace('/', " ");

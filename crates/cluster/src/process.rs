@@ -7,11 +7,11 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use penstock_core::{Error, POLL_INTERVAL, Result};
 use serde::{Deserialize, Serialize};
-
 use tempfile::TempDir;
 
 use crate::ClusterOptions;
 use crate::exchange::Exchange;
+use crate::manifest::other_version;
 use crate::receipt::Receipt;
 
 /// The command of this program that calls [`serve_task`](crate::serve_task).
@@ -37,7 +37,7 @@ impl Payload {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        serde_json::from_slice(bytes).map_err(|_| crate::manifest::other_version())
+        serde_json::from_slice(bytes).map_err(|_| other_version())
     }
 
     /// The folder must outlive the process.

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use penstock_core::{DoubtSummary, Error, LogLevel, NodeId, Result};
+use penstock_core::{DoubtSummary, Error, LogLevel, NodeId, Result, Run, redact};
 use serde::{Deserialize, Serialize};
 
 use crate::TaskCounter;
 use crate::exchange::{Exchange, Written};
+use crate::manifest::other_version;
 
 #[derive(Default, Deserialize, Serialize)]
 pub struct Receipt {
@@ -39,10 +40,10 @@ pub enum Said {
 }
 
 impl Said {
-    pub fn repeat(&self, run: &penstock_core::Run) {
+    pub fn repeat(&self, run: &Run) {
         match self {
             // The worker does not know the passwords that earlier actions have used.
-            Self::Line(level, line) => run.log_line(*level, &penstock_core::redact(line)),
+            Self::Line(level, line) => run.log_line(*level, &redact(line)),
             Self::Problem(problem) => run.report(problem),
         }
     }
@@ -50,7 +51,7 @@ impl Said {
 
 impl Receipt {
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        serde_json::from_slice(bytes).map_err(|_| crate::manifest::other_version())
+        serde_json::from_slice(bytes).map_err(|_| other_version())
     }
 
     pub fn find(exchange: &Exchange, segment: usize, task: usize) -> Result<Option<Self>> {

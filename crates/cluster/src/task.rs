@@ -46,10 +46,10 @@ pub fn serve_task(
     let order = match serde_json::from_str(&line).map_err(Error::invalid)? {
         Opening::Task(order) => order,
         Opening::Stream(exchange) => {
-            return endless::serve(&Exchange::open(&exchange)?, machine, open);
+            return endless::serve(&Exchange::at(&exchange), machine, open);
         }
     };
-    let exchange = Exchange::open(&order.exchange)?;
+    let exchange = Exchange::at(&order.exchange);
     let receipt = match Receipt::find(&exchange, order.segment, order.task)? {
         Some(earlier) => earlier,
         None => attempt(order, &exchange, machine, plan)?.commit(&exchange)?,

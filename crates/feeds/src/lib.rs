@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use penstock_core::{Code, Error, Result};
+use penstock_core::{Code, Error, Position, Result};
 
 pub use ahead::ReadAhead;
 pub use waiting::{Backoff, await_news, try_again};
@@ -55,10 +55,8 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn place(topic: &str, partition: i64, offset: i64) -> penstock_core::Position {
-        penstock_core::Position::file(format!(
-            "topic {topic}, partition {partition}, offset {offset}"
-        ))
+    pub fn place(topic: &str, partition: i64, offset: i64) -> Position {
+        Position::file(format!("topic {topic}, partition {partition}, offset {offset}"))
     }
 }
 

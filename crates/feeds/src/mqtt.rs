@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use penstock_core::{Error, Result, Secret, quoted};
+use penstock_databases::{Security, Tls};
 use rumqttc::{
     Client, ConnectionError, Event, MqttOptions, Outgoing, Packet, Publish, QoS,
     SubscribeReasonCode, Transport,
@@ -58,10 +59,7 @@ impl Broker {
             .set_manual_acks(true)
             .set_max_packet_size(LARGEST_PACKET, LARGEST_PACKET);
         if is_secure {
-            let tls = penstock_databases::Tls {
-                security: penstock_databases::Security::Verified,
-                authority: None,
-            };
+            let tls = Tls { security: Security::Verified, authority: None };
             options.set_transport(Transport::tls_with_config(tls.client()?.into()));
         }
         if !self.user.is_empty() {

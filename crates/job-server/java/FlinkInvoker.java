@@ -54,7 +54,7 @@ public final class FlinkInvoker extends Invoker {
   /** The checkpoint that this thread's job starts from, which Beam passes only to a named master. */
   private final ThreadLocal<String> restored = new ThreadLocal<>();
 
-private final Configuration settings;
+  private final Configuration settings;
   /** Null if there is a master. */
   private final MiniCluster local;
 
@@ -100,7 +100,7 @@ private final Configuration settings;
     FlinkPipelineOptions options = given.as(FlinkPipelineOptions.class);
     FlinkPipelineRunner runner = new FlinkPipelineRunner(options, null, List.of());
     restored.set(options.getSavepointPath());
-if (local == null) {
+    if (local == null) {
       return runner.run(pipeline, job);
     }
     // Two jobs that each held some of their slots would wait for each other.

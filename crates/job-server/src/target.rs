@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use penstock_core::{Error, Result, quoted};
+use reqwest::blocking::{Client, RequestBuilder};
 use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -105,26 +106,11 @@ impl Target {
         let cluster = format!("the {} cluster at {}", self.engine, self.master());
         outcome.map(drop).map_err(|cause| Error::io("reach", cluster, cause))
     }
-}
 
-/// The first of `schemes` is the default.
-fn remote(master: &str, schemes: &[&str], default_port: u16) -> Option<Master> {
-    let (scheme, hosts) = master.split_once("://").unwrap_or((schemes[0], master));
-    let address = |host| {
-        // A scheme that the parser does not know keeps it from dropping a port of 80 or 443.
-        let mut url = Url::parse(&format!("tcp://{host}")).ok()?;
-        url.set_port(url.port().or(Some(default_port))).ok()?;
-        (matches!(url.path(), "" | "/") && !url.authority().contains('@')).then_some(url)
-    };
-    let addresses = hosts.split(',').map(address).collect::<Option<_>>()?;
-    schemes.contains(&scheme).then(|| Master::Remote { scheme: scheme.to_owned(), addresses })
-}
-
-impl Target {
     /// On a Flink cluster: cancels the jobs of this name, and says whether there were none left.
     pub fn cancel_jobs_named(&self, name: &str) -> Result<bool> {
-        let (master, client) = (self.master(), reqwest::blocking::Client::new());
-        let send = |request: reqwest::blocking::RequestBuilder| {
+        let (master, client) = (self.master(), Client::new());
+        let send = |request: RequestBuilder| {
             let answer = request.send().and_then(|own| own.error_for_status()?.text());
             answer.map_err(|cause| Error::failed(format!("Flink does not answer: {cause}")))
         };
@@ -142,4 +128,17 @@ impl Target {
         }
         Ok(none_left)
     }
+}
+
+/// The first of `schemes` is the default.
+fn remote(master: &str, schemes: &[&str], default_port: u16) -> Option<Master> {
+    let (scheme, hosts) = master.split_once("://").unwrap_or((schemes[0], master));
+    let address = |host| {
+        // A scheme that the parser does not know keeps it from dropping a port of 80 or 443.
+        let mut url = Url::parse(&format!("tcp://{host}")).ok()?;
+        url.set_port(url.port().or(Some(default_port))).ok()?;
+        (matches!(url.path(), "" | "/") && !url.authority().contains('@')).then_some(url)
+    };
+    let addresses = hosts.split(',').map(address).collect::<Option<_>>()?;
+    schemes.contains(&scheme).then(|| Master::Remote { scheme: scheme.to_owned(), addresses })
 }

@@ -16,7 +16,8 @@ use crate::Options;
 use crate::values::{arrays, field_of};
 
 /// Those after `sslrootcert` tune how Spark reads, and have no effect.
-const OPTIONS: &str = "url dbtable query user password sessionInitStatement ssl sslmode sslrootcert driver fetchsize numPartitions partitionColumn lowerBound upperBound pushDownPredicate";
+const OPTIONS: &str = "url dbtable query user password sessionInitStatement ssl sslmode sslrootcert \
+    driver fetchsize numPartitions partitionColumn lowerBound upperBound pushDownPredicate";
 /// The database is not asked, so that plans are the same everywhere.
 const ASSUMED_ROWS: u64 = 1_000_000;
 

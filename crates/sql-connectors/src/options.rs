@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use penstock_core::{Error, Result, Secret, closest};
 use penstock_databases::Address;
+use penstock_feeds::kafka::Cluster;
+use penstock_feeds::mqtt::Broker;
 use serde::{Deserialize, Serialize};
 
 /// Their names are in lower case.
@@ -48,11 +50,11 @@ impl Options {
         self.get(name).ok_or_else(|| Error::invalid(format!("the option {name} is missing")))
     }
 
-    pub(crate) fn kafka(&self) -> Result<penstock_feeds::kafka::Cluster> {
+    pub(crate) fn kafka(&self) -> Result<Cluster> {
         let servers = self
             .get("kafka.bootstrap.servers")
             .map_or_else(|| self.require("bootstrapServers"), Ok)?;
-        penstock_feeds::kafka::Cluster::new(
+        Cluster::new(
             servers,
             self.0.iter().filter_map(|(name, value)| {
                 Some((name.strip_prefix("kafka.")?.to_owned(), value.clone()))
@@ -60,11 +62,11 @@ impl Options {
         )
     }
 
-    pub(crate) fn mqtt(&self) -> Result<penstock_feeds::mqtt::Broker> {
+    pub(crate) fn mqtt(&self) -> Result<Broker> {
         let (uri, user) =
             (self.require("url")?.to_owned(), self.get("user").unwrap_or_default().to_owned());
         let quality = self.get("qos").map_or(1, |own| own.parse().unwrap_or(u8::MAX));
-        Ok(penstock_feeds::mqtt::Broker {
+        Ok(Broker {
             uri,
             user,
             password: Secret::new(self.get("password").unwrap_or_default()),

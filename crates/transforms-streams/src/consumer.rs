@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use penstock_core::{
-    Batch, Batches, Code, Emitter, Error, Failure, Failures, Operator, Place, Result, Run,
-    RunState, Task, blocking,
+    Batch, Batches, Code, Emitter, Error, Failure, Failures, Operator, Output, Place, Result, Run,
+    RunState, Stateful, Task, blocking,
 };
 use penstock_feeds::kafka::{Cluster, Member};
 use penstock_feeds::{Message, is_unavailable};
@@ -259,8 +259,8 @@ impl Handler {
 /// Keeps its rows, in order.
 pub struct Collector(pub Arc<Mutex<Vec<Batch>>>);
 
-impl penstock_core::Stateful for Collector {
-    fn push(&mut self, batch: Batch, _: &mut penstock_core::Output<'_>) -> Result<()> {
+impl Stateful for Collector {
+    fn push(&mut self, batch: Batch, _: &mut Output<'_>) -> Result<()> {
         self.0.lock().push(batch);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BinaryViewArray, Int64Array, StringViewArray, TimestampMillisecondArray,
+    ArrayRef, BinaryViewArray, Float64Array, Int64Array, StringViewArray, TimestampMillisecondArray,
 };
 use arrow::compute::cast;
 use penstock_core::{Batch, Error, Failure, Failures, Locator, Position, Result};
@@ -11,7 +11,7 @@ use penstock_feeds::kafka::Cluster;
 use penstock_feeds::{Message, mqtt};
 use penstock_hop_model::{Element, password};
 use penstock_hop_pipeline::PlanContext;
-use penstock_hop_values::{Field, ValueType, binaries, integers, strings};
+use penstock_hop_values::{Field, Schema, ValueType, binaries, integers, strings};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -29,7 +29,10 @@ pub enum Part {
 
 pub fn batch(messages: &[Message]) -> Batch {
     let all = || messages.iter();
-    let header = |(name, value): &(String, Option<Vec<u8>>)| serde_json::json!({"name": name, "value": value.as_deref().map(String::from_utf8_lossy)});
+    let header = |(name, value): &(String, Option<Vec<u8>>)| {
+        let value = value.as_deref().map(String::from_utf8_lossy);
+        serde_json::json!({"name": name, "value": value})
+    };
     let columns: Vec<ArrayRef> =
         vec![
             Arc::new(BinaryViewArray::from_iter(all().map(|own| own.key.as_deref()))),
@@ -74,7 +77,7 @@ impl Decoding {
         )
     }
 
-    pub fn schema(&self) -> penstock_hop_values::Schema {
+    pub fn schema(&self) -> Schema {
         self.0.iter().map(|(_, field)| field.clone()).collect()
     }
 
@@ -106,9 +109,9 @@ fn decoded(column: &ArrayRef, field: &Field, failures: &mut Failures) -> Result<
         ValueType::Integer => {
             Arc::new(Int64Array::from_iter(eight().map(|own| own.map(i64::from_be_bytes))))
         }
-        ValueType::Number => Arc::new(arrow::array::Float64Array::from_iter(
-            eight().map(|own| own.map(f64::from_be_bytes)),
-        )),
+        ValueType::Number => {
+            Arc::new(Float64Array::from_iter(eight().map(|own| own.map(f64::from_be_bytes))))
+        }
         ValueType::Binary => column.clone(),
         _ => {
             Arc::new(StringViewArray::from_iter(bytes.iter().map(|own| str::from_utf8(own?).ok())))

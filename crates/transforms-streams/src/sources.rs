@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use penstock_core::{Batch, Error, Failures, Output, Result, Source, Split, Splits, Task};
+use penstock_core::{
+    Batch, Batches, Error, Failures, NodeContext, Output, Result, Source, Split, Splits, Task,
+};
 use penstock_feeds::kafka::{self, Start};
 use penstock_feeds::{Feed, Message, ReadAhead, mqtt};
 use penstock_hop_pipeline::{PlanContext, Purpose, Step, Transform};
@@ -68,11 +70,7 @@ struct Arrived {
 }
 
 impl Source for Arrived {
-    fn splits(
-        self: Box<Self>,
-        _: Vec<penstock_core::Batches>,
-        _: &penstock_core::NodeContext,
-    ) -> Result<Splits> {
+    fn splits(self: Box<Self>, _: Vec<Batches>, _: &NodeContext) -> Result<Splits> {
         let Self { batches, decoding } = *self;
         Ok(Box::new(batches.into_iter().map(move |messages| {
             let decoding = decoding.clone();

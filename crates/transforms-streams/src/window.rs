@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array};
+use arrow::array::{ArrayRef, Int64Array, StringViewArray};
 use parking_lot::Mutex;
 use penstock_core::{Batch, Error, Result, Task, quoted};
-use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
 use penstock_hop_values::{Field, Schema, Value, ValueType, dates};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -62,7 +62,7 @@ impl Transform for BeamTimestamp {
 }
 
 /// `None` where rows go by the time of their processing.
-fn event_times(cx: &PlanContext) -> Result<Option<penstock_hop_pipeline::Column>> {
+fn event_times(cx: &PlanContext) -> Result<Option<Column>> {
     let file = &cx.execution().file;
     let mut before = reach(file, [cx.name()], false, |_| true)
         .into_iter()
@@ -226,9 +226,8 @@ impl Transform for BeamWindow {
                     .collect::<Result<String>>()
                     .map(Some)
             };
-            let keys: ArrayRef = Arc::new(
-                (0..batch.len()).map(key).collect::<Result<arrow::array::StringViewArray>>()?,
-            );
+            let keys: ArrayRef =
+                Arc::new((0..batch.len()).map(key).collect::<Result<StringViewArray>>()?);
             let millis = times
                 .as_ref()
                 .map(|own| Ok::<_, Error>(Int64Array::from_iter(dates(&own.values(&batch)?)?)))
@@ -263,9 +262,20 @@ impl BeamWindow {
             millis(&self.duration)?.ok_or_else(|| Error::invalid("a window needs a duration"))?;
         let period = match &*self.window_type.to_lowercase() {
             "fixed" => Some(size),
-            "sliding" => Some(millis(&self.every)?.filter(|own| size / own <= MOST_WINDOWS).ok_or_else(|| Error::invalid(format!("a sliding window needs a period, of which up to {MOST_WINDOWS} make its duration")))?),
+            "sliding" => {
+                let period = millis(&self.every)?.filter(|own| size / own <= MOST_WINDOWS);
+                Some(period.ok_or_else(|| {
+                    Error::invalid(format!(
+                        "a sliding window needs a period, \
+                         of which up to {MOST_WINDOWS} make its duration"
+                    ))
+                })?)
+            }
             "session" => None,
-            _ => return Err(Error::invalid(format!("there is no window type {}", quoted(&self.window_type)))),
+            _ => {
+                let kind = quoted(&self.window_type);
+                return Err(Error::invalid(format!("there is no window type {kind}")));
+            }
         };
         Ok(Windowing {
             size,
@@ -275,7 +285,7 @@ impl BeamWindow {
         })
     }
 
-    fn session_keys(&self, cx: &PlanContext) -> Result<Vec<penstock_hop_pipeline::Column>> {
+    fn session_keys(&self, cx: &PlanContext) -> Result<Vec<Column>> {
         // The part that runs ends at this window.
         let file = &cx.host().project.pipeline(&cx.execution().file.path)?;
         let after = reach(file, [cx.name()], true, |_| true);

@@ -5,7 +5,8 @@ use prost_types::Struct;
 use prost_types::value::Kind;
 use serde_json::{Value, json};
 
-/// Flink restarts a stream this often, and then the submitter takes over. So a job without one ends.
+/// Flink restarts a stream this often, and then the submitter takes over. So a job whose submitter
+/// is gone ends.
 const STREAM_RETRIES: u32 = 3;
 
 /// Runners put the name into ids and paths.

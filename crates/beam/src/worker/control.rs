@@ -15,6 +15,7 @@ use super::link::{Link, Links};
 use super::log::Log;
 use super::metrics::ShortIds;
 use super::state::State;
+use super::stream::Processes;
 use super::{Boot, ERROR_MARK, bundle};
 use crate::grpc::Connection;
 use crate::proto::{
@@ -33,7 +34,7 @@ pub struct Worker {
     pub data: Links<Inbound>,
     pub state: Links<State>,
     pub short_ids: ShortIds,
-    pub streams: super::stream::Processes,
+    pub streams: Processes,
     control: Connection,
     log: Option<Link<Log>>,
     graphs: Mutex<HashMap<String, Arc<Graph>>>,
@@ -64,7 +65,7 @@ impl Worker {
             data: Links::default(),
             state: Links::default(),
             short_ids: ShortIds::default(),
-            streams: Default::default(),
+            streams: Processes::default(),
             control: open(&control).await?,
             log: logging.map(|address| Link::open(&address, id)),
             graphs: Mutex::default(),

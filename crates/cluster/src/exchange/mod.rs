@@ -47,8 +47,8 @@ impl Exchange {
         Ok(Self(path))
     }
 
-    pub fn open(location: &str) -> Result<Self> {
-        Ok(Self(location.into()))
+    pub fn at(location: &str) -> Self {
+        Self(location.into())
     }
 
     pub fn location(&self) -> String {
@@ -82,7 +82,8 @@ impl Exchange {
         }
     }
 
-    /// Reads and removes the files whose names start so, in the order of their names. On a disk only.
+    /// Reads and removes the files whose names start so, in the order of their names.
+    /// On a disk only.
     pub fn take_all(&self, prefix: &str) -> Result<Vec<Vec<u8>>> {
         let take = || {
             let mut names = fs::read_dir(&self.0)?

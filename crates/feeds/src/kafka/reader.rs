@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use penstock_core::{Error, Result, is_interrupted};
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::{Cluster, LOST, owned};
-use crate::{Feed, MOST_BYTES, Message, PATIENCE, Polled, Progress, unavailable};
+use crate::{Feed, MOST_BYTES, Message, PATIENCE, Polled, Progress, is_unavailable, unavailable};
 
 const GLANCE: Duration = Duration::from_millis(10);
 /// How often it looks for new partitions.
@@ -88,13 +89,11 @@ impl Reader {
     }
 
     /// A request only times out. What the client has heard meanwhile says why.
-    fn fault(&self, cause: rdkafka::error::KafkaError) -> Error {
-        let heard = std::iter::from_fn(|| self.scout.poll(GLANCE)?.err())
+    fn fault(&self, cause: KafkaError) -> Error {
+        std::iter::from_fn(|| self.scout.poll(GLANCE)?.err())
             .take(100)
-            .map(|own| self.cluster.fault(own));
-        heard
-            .into_iter()
-            .find(|own| !crate::is_unavailable(own))
+            .map(|own| self.cluster.fault(own))
+            .find(|own| !is_unavailable(own))
             .unwrap_or_else(|| self.cluster.fault(cause))
     }
 
@@ -117,9 +116,7 @@ impl Reader {
                         )));
                     }
                     Some(kind) => {
-                        return Err(
-                            self.fault(rdkafka::error::KafkaError::MetadataFetch(kind.into()))
-                        );
+                        return Err(self.fault(KafkaError::MetadataFetch(kind.into())));
                     }
                     None => topic
                         .partitions()
@@ -171,7 +168,8 @@ impl Reader {
         if let Some((key, offset)) = starts.iter().find(|(key, own)| Some(*own) < firsts.get(*key))
         {
             let message = format!(
-                "the messages of {key} from offset {offset} to {} were deleted before they were read",
+                "the messages of {key} from offset {offset} to {} \
+                 were deleted before they were read",
                 firsts[key]
             );
             return Err(Error::failed(message)

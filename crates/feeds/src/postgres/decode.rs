@@ -18,6 +18,14 @@ fn damaged() -> Error {
     Error::failed("PostgreSQL sent a change that cannot be read")
 }
 
+fn not_sent(table: &str) -> Error {
+    let message = format!(
+        "an update of {table} left a large value as it was, which PostgreSQL does not send"
+    );
+    Error::failed(message)
+        .hint(format!("run ALTER TABLE {table} REPLICA IDENTITY FULL, and start the stream afresh"))
+}
+
 impl<'a> Bytes<'a> {
     fn take(&mut self, length: usize) -> Result<&'a [u8]> {
         self.0.split_off(..length).ok_or_else(damaged)
@@ -39,14 +47,18 @@ impl<'a> Bytes<'a> {
 
     /// A large value that has not changed is not sent again, and must be taken from `before`.
     fn values(&mut self, table: &Table, before: Option<&Values>) -> Result<Values> {
-        (0..self.number(2)? as usize).map(|at| match self.take(1)? {
-            b"n" => Ok(None),
-            b"t" => self.number(4).and_then(|length| self.text(length as usize)).map(Some),
-            _ => before.and_then(|own| own.get(at).cloned().flatten()).map(Some).ok_or_else(|| {
-                Error::failed(format!("an update of {} left a large value as it was, which PostgreSQL does not send", table.name))
-                    .hint(format!("run ALTER TABLE {} REPLICA IDENTITY FULL, and start the stream afresh", table.name))
-            }),
-        }).collect()
+        let mut values = Values::new();
+        for at in 0..self.number(2)? as usize {
+            values.push(match self.take(1)? {
+                b"n" => None,
+                b"t" => Some(self.number(4).and_then(|length| self.text(length as usize))?),
+                _ => {
+                    let old = before.and_then(|own| own.get(at).cloned().flatten());
+                    Some(old.ok_or_else(|| not_sent(&table.name))?)
+                }
+            });
+        }
+        Ok(values)
     }
 }
 

@@ -141,7 +141,9 @@ impl Reader {
                 Dialect::Postgres.quote(publication)
             ))?;
         }
-        connection.integer("SELECT count(pg_drop_replication_slot(slot_name)::text) FROM pg_replication_slots WHERE slot_name = ?::text AND database = current_database()", &[Param::text(slot)])?;
+        let sql = "SELECT count(pg_drop_replication_slot(slot_name)::text) \
+            FROM pg_replication_slots WHERE slot_name = ?::text AND database = current_database()";
+        connection.integer(sql, &[Param::text(slot)])?;
         connection
             .integer(
                 "SELECT 1 FROM pg_create_logical_replication_slot(?::text::name, 'pgoutput')",
@@ -156,7 +158,9 @@ impl Reader {
         connection: &mut Connection,
         changes: &mut Vec<Change>,
     ) -> Result<()> {
-        let sql = "SELECT schemaname::text, tablename::text FROM pg_publication_tables WHERE pubname = ?::text AND format('%I.%I', schemaname, tablename)::regclass = ?::text::regclass";
+        let sql = "SELECT schemaname::text, tablename::text FROM pg_publication_tables \
+            WHERE pubname = ?::text \
+            AND format('%I.%I', schemaname, tablename)::regclass = ?::text::regclass";
         let Capture { publication, tables, .. } = &self.capture;
         for table in &tables[self.wanted.len()..] {
             let found = connection
@@ -168,7 +172,12 @@ impl Reader {
                     .hint("add it with ALTER PUBLICATION")
             })?);
         }
-        let is_own = |table: &Table, name: &Row| matches!(&name[..], [Datum::Text(schema), Datum::Text(own)] if *schema == table.schema && *own == table.name);
+        let is_own = |table: &Table, name: &Row| match &name[..] {
+            [Datum::Text(schema), Datum::Text(own)] => {
+                *schema == table.schema && *own == table.name
+            }
+            _ => false,
+        };
         changes.retain(|change| {
             tables.is_empty() || self.wanted.iter().any(|name| is_own(&change.table, name))
         });
@@ -176,7 +185,8 @@ impl Reader {
     }
 
     fn slot_place(&self, connection: &mut Connection) -> Result<i64> {
-        let sql = "SELECT (confirmed_flush_lsn - '0/0')::int8 FROM pg_replication_slots WHERE slot_name = ?::text AND wal_status <> 'lost'";
+        let sql = "SELECT (confirmed_flush_lsn - '0/0')::int8 FROM pg_replication_slots \
+            WHERE slot_name = ?::text AND wal_status <> 'lost'";
         connection.integer(sql, &[Param::text(&self.capture.slot)])?.ok_or_else(|| {
             Error::failed(format!(
                 "the slot {} is gone, and the changes that it held are lost",
@@ -233,7 +243,9 @@ impl Reader {
         most: usize,
     ) -> Result<Polled<Change>> {
         self.advance(connection, start)?;
-        let sql = "SELECT (lsn - '0/0')::int8, xid::text::int8, data FROM pg_logical_slot_peek_binary_changes(?::text::name, ?::text::pg_lsn, ?::int8::int4, 'proto_version', '1', 'publication_names', ?::text)";
+        let sql = "SELECT (lsn - '0/0')::int8, xid::text::int8, data \
+            FROM pg_logical_slot_peek_binary_changes(?::text::name, ?::text::pg_lsn, ?::int8::int4, \
+            'proto_version', '1', 'publication_names', ?::text)";
         let (end, most) = (log_end(connection)?.max(start), most.min(i32::MAX as usize));
         let params = [
             Param::text(&self.capture.slot),

@@ -38,14 +38,15 @@ pub fn is_past(progress: &Progress, place: i64) -> bool {
 }
 
 impl Snapshot {
-    /// After an attempt that broke off, no change may be left out: it could be of a row of that attempt.
+    /// After an attempt that broke off, no change may be left out: it could be of one of its rows.
     pub fn take(capture: &Capture, is_first: bool) -> Result<Self> {
         let mut connection = connect(&capture.address)?;
         connection.script("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")?;
         let sql = format!(
             "SELECT '{UNBEGUN}', pg_snapshot_xmax(pg_current_snapshot())::text::int8 \
              UNION ALL SELECT '{TAKEN}', (pg_current_wal_insert_lsn() - '0/0')::int8 \
-             UNION ALL SELECT '{RUNNING}' || own::text::int8 % 4294967296, 1 FROM pg_snapshot_xip(pg_current_snapshot()) own"
+             UNION ALL SELECT '{RUNNING}' || own::text::int8 % 4294967296, 1 \
+             FROM pg_snapshot_xip(pg_current_snapshot()) own"
         );
         let facts = connection.fetch(&sql, &[], None)?.1;
         let seen = facts
@@ -53,9 +54,11 @@ impl Snapshot {
             .filter(|_| is_first)
             .filter_map(|row| Some((row.first()?.to_text(), row.get(1)?.as_integer()?)))
             .collect();
-        let sql = "SELECT schemaname::text, tablename::text, attname::text, atttypid::int8 FROM pg_publication_tables \
+        let sql = "SELECT schemaname::text, tablename::text, attname::text, atttypid::int8 \
+             FROM pg_publication_tables \
              JOIN pg_attribute ON attrelid = format('%I.%I', schemaname, tablename)::regclass \
-             WHERE pubname = ?::text AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY 1, 2, attnum";
+             WHERE pubname = ?::text AND attnum > 0 AND NOT attisdropped AND attgenerated = '' \
+             ORDER BY 1, 2, attnum";
         let columns = connection.fetch(sql, &[Param::text(&capture.publication)], None)?.1;
         let column = |row: &Row| Column {
             name: row[2].to_text(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_core::{Batch, Error, Result, is_interrupted};
-use penstock_databases::{Connection, Datum, Param, Row};
+use penstock_databases::{Connection, Datum, Dialect, Param, Row};
 use penstock_feeds::postgres::{Change, Operation, Values};
 use penstock_feeds::unavailable_if_lost;
 use penstock_spark_values::{Field, Type, Zone};
@@ -18,7 +18,7 @@ fn ask<T>(
     question: impl FnOnce(&mut Connection, &str) -> Result<T>,
 ) -> Result<T> {
     let (address, table) = (options.address()?, options.require("table")?);
-    if address.dialect != penstock_databases::Dialect::Postgres {
+    if address.dialect != Dialect::Postgres {
         return Err(Error::unsupported(
             "following the changes of a database other than PostgreSQL",
         ));
@@ -41,7 +41,9 @@ pub fn fields(options: &Options) -> Result<Vec<Field>> {
 
 /// The columns of the primary key.
 pub fn key_of(options: &Options) -> Result<Vec<String>> {
-    let sql = "SELECT attname::text FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey) WHERE indisprimary AND indrelid = ?::text::regclass";
+    let sql = "SELECT attname::text FROM pg_index \
+        JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey) \
+        WHERE indisprimary AND indrelid = ?::text::regclass";
     ask(options, |connection, table| {
         Ok(connection
             .fetch(sql, &[Param::text(table)], None)?

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use penstock_core::{BATCH_ROWS, Batch, Error, Result};
 use penstock_feeds::kafka::{self, Start};
-use penstock_feeds::{Feed, Polled, Progress, mqtt, postgres};
+use penstock_feeds::{Feed, Polled, Progress, ReadAhead, mqtt, postgres};
 use penstock_spark_values::{Field, Zone};
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,8 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// Names what is read, and stays when an address or a password changes. `None` for another function.
+    /// Names what is read, and stays when an address or a password changes.
+    /// `None` for another function.
     pub fn key(function: &str, options: &[(String, String)]) -> Option<String> {
         let (_, subject) = [
             ("read_kafka", "subscribe"),
@@ -55,14 +56,16 @@ impl Stream {
         let (kind, known) = match function {
             "read_kafka" => (
                 Kind::Kafka,
-                "bootstrapServers subscribe startingOffsets maxOffsetsPerTrigger includeHeaders kafka.",
+                "bootstrapServers subscribe startingOffsets maxOffsetsPerTrigger \
+                 includeHeaders kafka.",
             ),
             "read_mqtt" => {
                 (Kind::Mqtt, "url topic qos user password clientId maxOffsetsPerTrigger")
             }
             _ => (
                 Kind::Postgres,
-                "url table user password ssl sslmode sslrootcert slot publication snapshot maxOffsetsPerTrigger",
+                "url table user password ssl sslmode sslrootcert slot publication snapshot \
+                 maxOffsetsPerTrigger",
             ),
         };
         if !is_streaming && kind != Kind::Kafka {
@@ -108,7 +111,8 @@ impl Stream {
             .ok_or_else(|| Error::invalid("maxOffsetsPerTrigger must be a number above 0"))
     }
 
-    /// `reader` names this reader to the server, with letters and digits. Each item is a batch of rows.
+    /// `reader` names this reader to the server, with letters and digits.
+    /// Each item is a batch of rows.
     pub fn open(&self, reader: &str, zone: Zone) -> Result<Box<dyn Feed<Batch>>> {
         let (options, fields) = (&self.options, self.fields.clone());
         let name = |option: &str| {
@@ -153,7 +157,7 @@ impl Stream {
         );
         let reader =
             kafka::Reader::new(self.options.kafka()?, topics, self.start()?.unwrap_or(usual))?;
-        Ok(Box::new(penstock_feeds::ReadAhead::new(Batched::boxed(reader, move |own| {
+        Ok(Box::new(ReadAhead::new(Batched::boxed(reader, move |own| {
             messages::batch(own, &fields)
         }))))
     }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use penstock_checkpoint::{Marker, StateFile, Store};
-use penstock_core::{Error, LogLevel, Owner, Result, Run, StreamRunner};
+use penstock_core::{Batch, Error, LogLevel, Owner, Result, Run, StreamRunner};
 use penstock_feeds::{Backoff, Progress, await_news, is_unavailable, try_again};
 use penstock_hop_model::PipelineFile;
 use penstock_hop_pipeline::{Call, Finished, Host, Launch, Outcome, Pipeline, Streams};
@@ -74,10 +74,8 @@ pub struct Stream {
     checkpoint: Checkpoint,
     /// What the last batch has led to, until it is settled.
     outcome: Option<Checkpoint>,
-
     /// With `BATCH`: how long rows may gather, and since when they have.
     gathering: Option<(Duration, Instant)>,
-
     has_ended: bool,
     _lock: File,
 }
@@ -297,7 +295,7 @@ impl Stream {
         Ok(())
     }
 
-    fn load(&self, files: &[StateFile]) -> Result<Vec<penstock_core::Batch>> {
+    fn load(&self, files: &[StateFile]) -> Result<Vec<Batch>> {
         Ok(files
             .iter()
             .map(|own| self.store.load_state(self.marker.generation, own))

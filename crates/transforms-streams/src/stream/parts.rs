@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use penstock_core::{Error, Owner, Result, Run};
+use penstock_core::{Batch, Definition, Error, Owner, Result, Run};
 use penstock_hop_model::TransformEntry;
 use penstock_hop_pipeline::{Call, Execution, Host, Launch, Pipeline, Plan, Purpose, StreamStep};
 
@@ -22,7 +22,7 @@ pub struct Parts {
     pub calls: Vec<Call>,
     /// That of a plan which never runs.
     pub execution: Arc<Execution>,
-    pub definition: Option<Arc<dyn penstock_core::Definition>>,
+    pub definition: Option<Arc<dyn Definition>>,
     /// Each window, before it has taken in any rows.
     pub windows: Vec<(String, Intake)>,
     launch: Launch,
@@ -129,13 +129,14 @@ impl Parts {
         self.windows.iter().any(|(_, own)| !own.windowing.has_event_time)
     }
 
-    /// Runs what the sources have been [left](StreamStep::keep), and gives what each window took in.
+    /// Runs what the sources have been [left](StreamStep::keep), and gives what each window
+    /// took in.
     pub fn run_batch(
         &self,
         number: i64,
         (generation, batch): (i64, i64),
         run: &Arc<Run>,
-    ) -> Result<Vec<Vec<penstock_core::Batch>>> {
+    ) -> Result<Vec<Vec<Batch>>> {
         self.run_part(&self.before, number, format!("-{generation}-{batch:08}"), run)?;
         let taken = |(name, _): &(String, Intake)| {
             let intake: Intake =
@@ -151,7 +152,7 @@ impl Parts {
         number: i64,
         bounds: (i64, i64),
         pane: &str,
-        rows: Vec<Vec<penstock_core::Batch>>,
+        rows: Vec<Vec<Batch>>,
         run: &Arc<Run>,
     ) -> Result<()> {
         for ((name, intake), rows) in self.windows.iter().zip(rows) {

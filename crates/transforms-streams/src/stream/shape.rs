@@ -62,7 +62,8 @@ pub struct Shape {
     pub after: PipelineFile,
 }
 
-/// `starts`, and then all that hops lead to or come from, nearest first. It goes on only from those that `passes`.
+/// `starts`, and then all that hops lead to or come from, nearest first. It goes on only from
+/// those that `passes`.
 pub fn reach<'a>(
     file: &PipelineFile,
     starts: impl IntoIterator<Item = &'a str>,
@@ -121,6 +122,7 @@ impl Shape {
             None => Ok(runner),
         }
     }
+
     /// `None` for a pipeline without a source that never ends, and without a window.
     pub fn of(file: &PipelineFile) -> Result<Option<Self>> {
         let ends = file.hops.iter().filter(|hop| hop.enabled).flat_map(|hop| [&hop.from, &hop.to]);

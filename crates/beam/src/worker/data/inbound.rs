@@ -1,7 +1,7 @@
 //! Routes what arrives to the bundle that it is for.
 //!
 //! The stream never waits for a bundle, which could starve the others. The queues need no bound,
-//! as only task numbers pass through them.
+//! as only task numbers and a stream's windows, which must fit into memory, pass through them.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
