@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use arrow::array::AsArray;
 use arrow::datatypes::DataType;
@@ -18,20 +17,20 @@ use serde_json::Value;
 use url::Url;
 
 use crate::protocol::Protocol;
-use crate::{DataFile, Definition, TableFiles, log, schema};
+use crate::{DataFile, Definition, Stamp, TableFiles, log, schema};
+
+/// A snapshot that is this many entries behind is loaded afresh.
+const FAR_BEHIND: u64 = 64;
 
 /// It is cheap to clone.
 #[derive(Clone)]
 pub struct Snapshot(pub(crate) Arc<Loaded>);
 
-/// A snapshot follows this many new entries by itself, and is loaded afresh if there are more.
-const MOST_FOLLOWED: u64 = 64;
-
 #[derive(Clone)]
 pub(crate) struct Loaded {
     location: PathBuf,
     version: u64,
-    stamp: Option<(SystemTime, u64)>,
+    stamp: Option<Stamp>,
     definition: Definition,
     files: Vec<DataFile>,
     /// At this version or an earlier one with the same definition.
@@ -98,33 +97,34 @@ impl Snapshot {
         if is_there && stamp(self.version() + 1).is_none() {
             return Ok(Some(self.clone()));
         }
-        let is_near = is_there && stamp(self.version() + MOST_FOLLOWED).is_none();
-        match is_near.then(|| self.followed()).transpose()?.flatten() {
+        let is_near = is_there && stamp(self.version() + FAR_BEHIND).is_none();
+        match is_near.then(|| self.followed()).flatten() {
             Some(followed) => Ok(Some(followed)),
             None => Self::open(self.location()),
         }
     }
 
     /// Applies the newer entries, which takes no longer as the log grows. `None` if one does more
-    /// than add and remove files.
-    fn followed(&self) -> Result<Option<Self>> {
-        let (mut next, mut transactions) =
-            (Loaded::clone(&self.0), self.0.transactions.lock().clone());
-        while let Some(actions) = log::read_entry(self.location(), next.version + 1)? {
+    /// than add and remove distinct files, or cannot be read: a full load then has the say.
+    fn followed(&self) -> Option<Self> {
+        let mut next = Loaded::clone(&self.0);
+        let mut transactions = self.0.transactions.lock().clone();
+        while let Some(actions) = log::read_entry(self.location(), next.version + 1).ok()? {
             let (mut added, mut replaced) = (Vec::new(), HashSet::new());
             for action in actions {
-                let has_vector =
-                    action.add.as_ref().is_some_and(|own| own.deletion_vector.is_some());
-                if has_vector || action.meta_data.is_some() || action.protocol.is_some() {
-                    return Ok(None);
+                if action.meta_data.is_some() || action.protocol.is_some() {
+                    return None;
                 }
-                replaced.extend(
-                    action.add.iter().chain(&action.remove).map(|own| own.file.path.clone()),
-                );
+                for own in action.add.iter().chain(&action.remove) {
+                    if own.deletion_vector.is_some() || !replaced.insert(own.file.path.clone()) {
+                        return None;
+                    }
+                }
                 added.extend(action.add.map(|own| own.file));
-                transactions.extend(action.txn.and_then(|own| {
-                    Some((own["appId"].as_str()?.to_owned(), own["version"].as_i64()))
-                }));
+                if let Some(txn) = &action.txn {
+                    let application = txn["appId"].as_str()?.to_owned();
+                    transactions.insert(application, Some(txn["version"].as_i64()?));
+                }
             }
             next.files.retain(|file| !replaced.contains(&file.path));
             next.files.extend(added);
@@ -132,7 +132,10 @@ impl Snapshot {
         }
         sort_by_age(&mut next.files);
         next.stamp = log::stamp(self.location(), next.version);
-        Ok(Some(Self(Arc::new(Loaded { transactions: Arc::new(transactions.into()), ..next }))))
+        next.transactions = Arc::new(Mutex::new(transactions));
+        // If the table was replaced meanwhile, some of those entries were another table's.
+        let is_same_table = log::stamp(self.location(), self.version()) == self.0.stamp;
+        is_same_table.then(|| Self(Arc::new(next)))
     }
 
     /// The `deltalake` crate's view of this version or a later one.

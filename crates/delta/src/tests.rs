@@ -12,8 +12,10 @@ use penstock_core::{
 };
 use penstock_engine::Embedded;
 use penstock_spark_values::{Field, Type};
+use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
+use crate::commit::{addition, removal, transaction};
 use crate::{Changes, Commit, DataFile, Definition, Remove, Snapshot, Writer, log};
 
 struct Silent;
@@ -124,6 +126,46 @@ fn a_table_that_was_created_anew_takes_no_commit_for_the_old_one() {
     std::fs::remove_dir_all(place).unwrap();
     apply(adding(place, 0..5), place);
     assert!(adding(place, 0..1).apply(place, Some(&old)).unwrap_err().message.contains("dropped"));
+}
+
+#[test]
+fn a_refreshed_snapshot_is_like_a_loaded_one() {
+    type Entry = fn(&DataFile) -> Vec<Value>;
+    let entries: [Entry; 7] = [
+        |file| vec![removal(file, true, 0), transaction("flow", 3, 0)],
+        |file| vec![addition(file, false)],
+        |file| vec![addition(file, true), addition(file, true)],
+        |file| vec![addition(file, true), removal(file, true, 0)],
+        |file| vec![removal(file, true, 0), addition(file, true)],
+        |file| {
+            let mut action = removal(file, true, 0);
+            action["remove"]["modificationTime"] = Value::Null;
+            vec![action]
+        },
+        |file| {
+            let mut action = removal(file, true, 0);
+            action["remove"]["deletionVector"] = json!({
+                "storageType": "u",
+                "pathOrInlineDv": "ab^-aqEH.-t@S}K{vb[*k^",
+                "offset": 1,
+                "sizeInBytes": 3,
+                "cardinality": 1,
+            });
+            vec![action]
+        },
+    ];
+    let summary = |own: Snapshot| {
+        let paths = Vec::from_iter(own.files().iter().map(|file| file.path.clone()));
+        (own.version(), paths, own.transaction("flow").unwrap())
+    };
+    for entry in entries {
+        let folder = table(&[0..1, 1..3]);
+        let (place, old) = (folder.path(), newest(folder.path()));
+        assert_eq!(old.transaction("flow").unwrap(), None);
+        let text = String::from_iter(entry(&old.files()[0]).iter().map(|own| format!("{own}\n")));
+        assert!(log::write_entry(place, 2, text.as_bytes()).unwrap());
+        assert_eq!(summary(old.refreshed().unwrap().unwrap()), summary(newest(place)), "{text}");
+    }
 }
 
 #[test]
