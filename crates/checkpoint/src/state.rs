@@ -11,7 +11,7 @@ use penstock_core::{
 use penstock_storage::Input;
 use serde::{Deserialize, Serialize};
 
-use crate::folders;
+use crate::{Marker, Store, folders};
 
 const FILE_NAME: &str = "rows";
 const HEADER_BYTES: u64 = 12;
@@ -22,6 +22,10 @@ pub struct StateFile {
     pub name: String,
     pub rows: u64,
     pub bytes: u64,
+}
+
+pub(crate) fn name_of(marker: Marker, operator: &str) -> String {
+    format!("{}-{operator}", marker.batch)
 }
 
 pub(crate) fn path_of(generation: &Path, name: &str) -> PathBuf {
@@ -105,11 +109,8 @@ pub fn read_state(
     way_out: &str,
 ) -> Box<dyn Source> {
     let frames = |file: &StateFile| Frames {
-        path: path_of(generation, &file.name),
-        input: None,
-        bytes_left: file.bytes,
         columns: columns.clone(),
-        way_out: way_out.to_owned(),
+        ..Frames::new(generation, file, way_out)
     };
     Box::new(Reader(files.iter().map(frames).collect()))
 }
@@ -131,6 +132,20 @@ struct Frames {
 }
 
 impl Frames {
+    fn new(generation: &Path, file: &StateFile, way_out: &str) -> Self {
+        Self {
+            path: path_of(generation, &file.name),
+            input: None,
+            bytes_left: file.bytes,
+            columns: Vec::new(),
+            way_out: way_out.to_owned(),
+        }
+    }
+
+    fn unreadable(&self, cause: std::io::Error) -> Error {
+        Error::io("read the state in", &self.path, cause).hint(&self.way_out)
+    }
+
     fn read(&mut self) -> std::io::Result<Vec<u8>> {
         let input = match &mut self.input {
             Some(input) => input,
@@ -167,57 +182,44 @@ impl Iterator for Frames {
             })),
             Err(cause) => {
                 self.bytes_left = 0;
-                let error = Error::io("read the state in", &self.path, cause);
-                Err(error.with_code(Code::Io).hint(&self.way_out))
+                Err(self.unreadable(cause).with_code(Code::Io))
             }
         })
     }
 }
 
-impl crate::Store {
+impl Store {
     /// Stores rows that are in memory.
     pub fn write_state(
         &self,
-        marker: crate::Marker,
+        marker: Marker,
         operator: &str,
         batches: &[Batch],
     ) -> Result<StateFile> {
-        let (generation, name, mut bytes) = (
-            self.generation_folder(marker.generation),
-            format!("{}-{operator}", marker.batch),
-            Vec::new(),
-        );
-        for body in batches.iter().map(Batch::encode) {
-            let body = body?;
+        let mut bytes = Vec::new();
+        for batch in batches {
+            let body = batch.encode()?;
             bytes.extend(header_of(&body).iter().chain(&body));
         }
+        let generation = self.generation_folder(marker.generation);
+        let name = name_of(marker, operator);
+        let path = path_of(&generation, &name);
         folders::renew(&generation.join(&name))?;
-        folders::write(&path_of(&generation, &name), &bytes)?;
-        folders::make_durable(&path_of(&generation, &name), 2)?;
-        Ok(StateFile {
-            name,
-            rows: batches.iter().map(|own| own.len() as u64).sum(),
-            bytes: bytes.len() as u64,
-        })
+        folders::write(&path, &bytes)?;
+        folders::make_durable(&path, 2)?;
+        let rows = batches.iter().map(|own| own.len() as u64).sum();
+        Ok(StateFile { name, rows, bytes: bytes.len() as u64 })
     }
 
+    /// Reads a whole file into memory.
     pub fn load_state(&self, generation: i64, file: &StateFile) -> Result<Vec<Batch>> {
-        let path = path_of(&self.generation_folder(generation), &file.name);
-        let mut frames = Frames {
-            path: path.clone(),
-            input: None,
-            bytes_left: file.bytes,
-            columns: Vec::new(),
-            way_out: String::new(),
-        };
-        let bodies = std::iter::from_fn(|| (frames.bytes_left > 0).then(|| frames.read()));
-        bodies
-            .map(|own| {
-                Batch::decode(own.map_err(|cause| {
-                    Error::io("read the state in", &path, cause).hint(&self.way_out)
-                })?)
-            })
-            .collect()
+        let mut frames = Frames::new(&self.generation_folder(generation), file, &self.way_out);
+        let mut batches = Vec::new();
+        while frames.bytes_left > 0 {
+            let body = frames.read().map_err(|cause| frames.unreadable(cause))?;
+            batches.push(Batch::decode(body)?);
+        }
+        Ok(batches)
     }
 }
 

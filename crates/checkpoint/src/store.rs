@@ -46,7 +46,7 @@ impl Store {
         self.folder.join(generation.to_string())
     }
 
-    /// For a stream whose sinks hold no marker: the one that [`set_current`](Self::set_current) last stored.
+    /// For a stream whose sinks hold no marker: what [`Self::set_current`] last stored.
     pub fn current(&self) -> Result<Option<Marker>> {
         let path = self.folder.join(CURRENT);
         let damaged = |cause| {
@@ -117,7 +117,7 @@ impl Store {
 
     /// For rows that the batch `marker` keeps for `operator`, whose name must suit a folder.
     pub fn state_writer(&self, marker: Marker, operator: &str) -> StateWriter {
-        let name = format!("{}-{operator}", marker.batch);
+        let name = state::name_of(marker, operator);
         StateWriter::new(self.generation_folder(marker.generation), name)
     }
 

@@ -142,13 +142,8 @@ impl Commit {
         }
         let takes_all =
             matches!(self.remove, Remove::All) || self.new_definition(Some(base)).is_some();
-        if takes_all
-            && !base
-                .files()
-                .iter()
-                .map(|own| &own.path)
-                .eq(newest.files().iter().map(|own| &own.path))
-        {
+        let (before, now) = (base.files().iter(), newest.files().iter());
+        if takes_all && !before.map(|own| &own.path).eq(now.map(|own| &own.path)) {
             return Ok(Some(("DELTA_CONCURRENT_APPEND", "added rows to")));
         }
         for (application, _) in &self.transactions {

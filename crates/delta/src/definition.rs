@@ -7,6 +7,8 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::{Field, Type};
 use serde::{Deserialize, Serialize};
 
+use crate::protocol::check_properties;
+
 /// Columns whose names start with it are bookkeeping. They stand last, and `*` leaves them out.
 pub const HIDDEN_PREFIX: &str = "__penstock";
 
@@ -117,7 +119,7 @@ impl Definition {
             let error = Error::invalid("a table needs a column that it is not partitioned by");
             return Err(error.condition("ALL_PARTITION_COLUMNS_NOT_ALLOWED"));
         }
-        crate::protocol::check_properties(&self.properties)
+        check_properties(&self.properties)
     }
 }
 

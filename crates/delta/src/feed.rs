@@ -4,6 +4,7 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::{Field, Type};
 
 use crate::log::{Action, FileAction};
+use crate::snapshot::unread_feature;
 use crate::{DataFile, HIDDEN_PREFIX, Snapshot, TableFiles};
 
 const CHANGE_TYPE: &str = "_change_type";
@@ -33,10 +34,7 @@ impl Snapshot {
             }
             for (FileAction { file, deletion_vector, .. }, kind) in files {
                 if deletion_vector.is_some() {
-                    return Err(crate::snapshot::unread_feature(
-                        self.location(),
-                        "deletion vectors",
-                    ));
+                    return Err(unread_feature(self.location(), "deletion vectors"));
                 }
                 let vacuumed = |_| unknown(format!("{} has been vacuumed", file.path));
                 let size = file.place(self.location()).metadata().map_err(vacuumed)?.len();

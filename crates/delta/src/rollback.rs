@@ -54,7 +54,7 @@ impl Snapshot {
         Ok(Ok(entries))
     }
 
-    /// The commits that stand after version `since`, or all of them. `None` if the log has lost some.
+    /// The commits that stand after version `since`, or all. `None` if the log has lost some.
     pub fn commits_since(&self, since: Option<u64>) -> Result<Option<Vec<CommitSummary>>> {
         let summary = |(version, actions): (u64, Vec<Action>)| {
             let is_change = actions.iter().any(|own| {

@@ -11,7 +11,7 @@ use deltalake_core::table::config::TablePropertiesExt;
 use penstock_core::{Error, Result};
 
 use crate::snapshot::wait;
-use crate::write::is_own_file;
+use crate::write::{is_own_file, remove_empty_folders};
 use crate::{Snapshot, is_table};
 
 /// Longer than any table has existed, and short enough to subtract from the present.
@@ -63,7 +63,7 @@ impl Snapshot {
                 Err(cause) if cause.kind() != ErrorKind::NotFound => {
                     return Err(Error::io("delete", path, cause));
                 }
-                _ => crate::write::remove_empty_folders(&path, self.location()),
+                _ => remove_empty_folders(&path, self.location()),
             }
         }
         Ok(())

@@ -20,7 +20,6 @@ use penstock_sql_syntax::ast;
 
 pub use catalog::{Answer, Catalog, FilesRequest, RelationRequest, TimeTravel, View, as_files};
 pub use expressions::{time_of_window, window_of_time};
-pub use reads::{Read, reads, reads_of_expression, reads_of_relation};
 
 use context::Context;
 use expressions::{Clause, Resolver};

@@ -4,44 +4,24 @@ use penstock_sql_syntax::ast::{Body, Expr, Name, Query, Relation, RelationKind};
 
 use crate::walk;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Read<'a> {
-    /// It may be ``format.`path` ``, which [`crate::as_files`] tells.
-    pub name: &'a Name,
-    pub is_streaming: bool,
-}
-
 /// Each relation that `query` names, its own CTEs excepted.
-pub fn reads(query: &Query) -> Vec<Read<'_>> {
+pub fn reads(query: &Query) -> Vec<&Name> {
     let mut reader = Reader::default();
     reader.query(query);
     reader.found
 }
 
 /// As [`reads`], and with the reads of the CTEs that `query` itself defines.
-pub(crate) fn reads_with_ctes(query: &Query) -> Vec<Read<'_>> {
+pub fn reads_with_ctes(query: &Query) -> Vec<&Name> {
     let mut reader = Reader::default();
     query.ctes.iter().for_each(|cte| reader.query(&cte.query));
     reader.after_ctes(query);
     reader.found
 }
 
-pub(crate) fn reads_of_body(body: &Body) -> Vec<Read<'_>> {
+pub fn reads_of_body(body: &Body) -> Vec<&Name> {
     let mut reader = Reader::default();
     reader.body(body);
-    reader.found
-}
-
-pub fn reads_of_relation(relation: &Relation) -> Vec<Read<'_>> {
-    let mut reader = Reader::default();
-    reader.relation(relation);
-    reader.found
-}
-
-/// What the subqueries of `expr` read.
-pub fn reads_of_expression(expr: &Expr) -> Vec<Read<'_>> {
-    let mut reader = Reader::default();
-    reader.expression(expr);
     reader.found
 }
 
@@ -49,7 +29,7 @@ pub fn reads_of_expression(expr: &Expr) -> Vec<Read<'_>> {
 struct Reader<'a> {
     /// In lower case.
     ctes: Vec<String>,
-    found: Vec<Read<'a>>,
+    found: Vec<&'a Name>,
 }
 
 impl<'a> Reader<'a> {
@@ -90,8 +70,8 @@ impl<'a> Reader<'a> {
 
     fn relation(&mut self, relation: &'a Relation) {
         match &relation.kind {
-            RelationKind::Table { name, is_streaming, .. } if !self.is_cte(&name.parts) => {
-                self.found.push(Read { name, is_streaming: *is_streaming });
+            RelationKind::Table { name, .. } if !self.is_cte(&name.parts) => {
+                self.found.push(name);
             }
             RelationKind::Query(query) => self.query(query),
             _ => {}

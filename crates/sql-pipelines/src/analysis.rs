@@ -7,10 +7,11 @@ use std::sync::Arc;
 use penstock_core::{Error, Result, closest};
 use penstock_spark_values::{Column, Expr, Field, Registry, Settings, operators};
 use penstock_sql_analysis::{Analyser, Answer, Catalog, FilesRequest, RelationRequest, View};
+use penstock_sql_connectors::Stream;
 use penstock_sql_plan::{Plan, Table};
 use penstock_sql_streams::{Action, Changes, Expectation};
 use penstock_sql_syntax::ast::{self, Cdc, ColumnChoice, FlowBody, Name, Violation};
-use penstock_warehouse::{Contents, Found, TableName, Tables};
+use penstock_warehouse::{Contents, Found, TableName};
 use sha2::{Digest, Sha256};
 
 use crate::inputs::{Input, Question, unknown_input};
@@ -210,8 +211,7 @@ impl Catalog for Reader<'_> {
         let options = without_pacing(request.options);
         let request = &FilesRequest { options: &options, as_of: request.as_of.clone(), ..*request };
         let label = format!("{}.`{}`", request.format.unwrap_or("files"), request.path);
-        let stream =
-            request.format.and_then(|own| penstock_sql_connectors::Stream::key(own, &options));
+        let stream = request.format.and_then(|own| Stream::key(own, &options));
         let key = stream.unwrap_or_else(|| key_of(label, &options, &request.as_of));
         let found = self.find(&key, Question::Files(request))?;
         self.read(key, found, None, request.is_streaming, request.settings)
@@ -319,6 +319,19 @@ fn condition(
     operators::condition(resolved, what, analyser.settings).map_err(|e| e.at(expr.position.clone()))
 }
 
+/// For expressions, which may have no subquery.
+struct NoTables;
+
+impl Catalog for NoTables {
+    fn relation(&self, request: &RelationRequest<'_>) -> Result<Answer> {
+        Err(unknown_input(&request.name.to_string()))
+    }
+
+    fn files(&self, request: &FilesRequest<'_>) -> Result<Arc<dyn Table>> {
+        Err(unknown_input(request.path))
+    }
+}
+
 /// The expectations of `dataset`, over `columns`.
 pub(crate) fn expectations(
     dataset: &Dataset,
@@ -326,8 +339,7 @@ pub(crate) fn expectations(
     functions: &Registry,
     settings: &Settings,
 ) -> Result<Vec<Expectation>> {
-    let catalog = Tables::thaw(Default::default());
-    let analyser = Analyser { catalog: &catalog, functions, settings };
+    let analyser = Analyser { catalog: &NoTables, functions, settings };
     let resolve = |own: &ast::Expectation| {
         Ok(Expectation {
             name: own.name.last().to_owned(),

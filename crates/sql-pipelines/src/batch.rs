@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use penstock_checkpoint::StateWriter;
-use penstock_core::{Batch, Counters, Dataflow, Definition, Error, Node, Owner, Place, Result};
+use penstock_core::{
+    Batch, Counters, Dataflow, Definition, Error, Node, Owner, Place, Position, Result,
+};
 use penstock_delta::Writer;
 use penstock_spark_values::{Column, Registry, Type, Value};
 use penstock_sql_operators::Builder;
@@ -122,14 +124,7 @@ pub(crate) fn plan(
     let states = step.state.iter().map(|update| update.rows.clone());
     let tallies = step.tallies.iter().map(|(_, plan)| plan.clone());
     let roots = optimise_all(rows.into_iter().chain(states).chain(tallies).collect())?;
-    let owner = Arc::new(Owner {
-        name: flow.name.clone(),
-        copy: 0,
-        kind: "flow".into(),
-        position: flow.position.clone(),
-        callers: Vec::new(),
-        counters: Counters::default(),
-    });
+    let owner = flow_owner(&flow.name, &flow.position);
     let mut builder = Builder::new();
     let ports: Vec<_> =
         roots.iter().map(|root| builder.lower(root, &owner)).collect::<Result<_>>()?;
@@ -164,6 +159,17 @@ pub(crate) fn plan(
         fingerprint: analysed.fingerprint(),
     }));
     Ok((dataflow, outputs))
+}
+
+pub(crate) fn flow_owner(name: &str, position: &Position) -> Arc<Owner> {
+    Arc::new(Owner {
+        name: name.to_owned(),
+        copy: 0,
+        kind: "flow".into(),
+        position: position.clone(),
+        callers: Vec::new(),
+        counters: Counters::default(),
+    })
 }
 
 /// Gives each tally its place in `all` now, so that their order does not depend on timing.

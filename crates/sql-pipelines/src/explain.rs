@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use penstock_core::Result;
 use penstock_sql_plan::optimise;
 
-use crate::Graph;
 use crate::graph::Node;
+use crate::{Graph, Kind};
 
 impl Graph {
     /// Each dataset after those that it reads, with its columns and the plans of its flows.
@@ -26,17 +26,10 @@ impl Graph {
             for (flow, analysed) in
                 dataset.flows.iter().zip(&node.flows).filter(|_| node.target.is_some())
             {
-                lines.push(format!(
-                    "  flow {}{}",
-                    flow.name,
-                    analysed.changes.as_ref().map_or("", |_| ", AUTO CDC of")
-                ));
-                lines.extend(
-                    optimise(analysed.plan.clone())?
-                        .explain()
-                        .lines()
-                        .map(|line| format!("    {line}")),
-                );
+                let kind = analysed.changes.as_ref().map_or("", |_| ", AUTO CDC of");
+                lines.push(format!("  flow {}{kind}", flow.name));
+                let plan = optimise(analysed.plan.clone())?.explain();
+                lines.extend(plan.lines().map(|line| format!("    {line}")));
             }
             lines.push(String::new());
         }
@@ -48,7 +41,7 @@ impl Graph {
         let mut text = String::from("digraph {\n  rankdir=LR\n");
         for &index in &self.order {
             let (dataset, node) = (&self.project.datasets[index], self.node(index)?);
-            if dataset.kind == crate::Kind::TemporaryView {
+            if dataset.kind == Kind::TemporaryView {
                 continue;
             }
             let label = format!("{}\n{}", dataset.label, dataset.kind);
@@ -70,8 +63,7 @@ impl Graph {
         });
         named.collect()
     }
-}
-impl Graph {
+
     /// Each dataset, view or outside table that a dataset names, and whether as a stream.
     pub fn sources(&self, index: usize) -> BTreeSet<(String, bool)> {
         let Ok(node) = self.node(index) else { return BTreeSet::new() };

@@ -40,19 +40,14 @@ impl Feeds {
     ) -> Result<Polled<Batch>> {
         let name = name_of(store, key);
         let known = self.open.lock().remove(&name).filter(|own| own.lock().stream == *stream);
-        let open = known.map_or_else(
-            || {
-                stream.open(&name, zone).map(|feed| {
-                    Arc::new(Mutex::new(Open {
-                        key: key.to_owned(),
-                        stream: stream.clone(),
-                        feed,
-                        lag: 0,
-                    }))
-                })
-            },
-            Ok,
-        )?;
+        let open = match known {
+            Some(open) => open,
+            None => {
+                let feed = stream.open(&name, zone)?;
+                let open = Open { key: key.to_owned(), stream: stream.clone(), feed, lag: 0 };
+                Arc::new(Mutex::new(open))
+            }
+        };
         self.open.lock().insert(name, open.clone());
         let mut open = open.lock();
         open.feed.poll(from, stream.batch_size()?).inspect(|polled| open.lag = polled.lag)

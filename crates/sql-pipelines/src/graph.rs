@@ -9,6 +9,7 @@ use penstock_core::{Code, Error, Result};
 use penstock_delta::{Definition, Snapshot, TableFiles};
 use penstock_spark_values::{Field, Registry};
 use penstock_sql_analysis::is_streaming;
+use penstock_sql_connectors::Stream;
 use penstock_sql_plan::on_deep_stack;
 use penstock_sql_streams::{Past, Step, Watermarks};
 use penstock_warehouse::{Contents, Found, Stored, Warehouse};
@@ -144,9 +145,7 @@ impl Graph {
             Question::Dataset(index) => dataset(key, index),
             Question::Relation(own) => external.recall(key, || Input::named(warehouse, own)),
             Question::Files(own)
-                if own.format.is_some_and(|name| {
-                    penstock_sql_connectors::Stream::key(name, own.options).is_some()
-                }) =>
+                if own.format.is_some_and(|name| Stream::key(name, own.options).is_some()) =>
             {
                 external.recall(&format!("{key} {:?}", own.options), || {
                     Contents::of_files(own, &[]).map(|stream| Input::fixed(Found::Contents(stream)))
@@ -230,11 +229,9 @@ impl Graph {
                 let (warehouse, spec) = (&self.warehouse, &self.project.spec);
                 let target = Target::open(warehouse, spec, dataset, name, is_full, self.now)?;
                 let definition = self.define(index, &flows, &target)?;
-                self.project
-                    .sinks
-                    .get(&dataset.name)
-                    .map(|sink| sink.check(&definition.fields()))
-                    .transpose()?;
+                if let Some(sink) = self.project.sinks.get(&dataset.name) {
+                    sink.check(&definition.fields())?;
+                }
                 let table =
                     TableFiles::new(&dataset.label, &target.location, &definition, Vec::new());
                 let mut remarks = self.try_plans(dataset, &flows, &table)?;

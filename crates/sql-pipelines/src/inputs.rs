@@ -9,6 +9,7 @@ use penstock_delta::Snapshot;
 use penstock_spark_formats::{Declared, FileSet};
 use penstock_spark_values::{Field, Settings};
 use penstock_sql_analysis::{FilesRequest, RelationRequest};
+use penstock_sql_connectors::Stream;
 use penstock_warehouse::{Contents, Entry, Found, TableName, Warehouse, absolute_location};
 use serde::{Deserialize, Serialize};
 
@@ -93,11 +94,10 @@ impl Input {
         Contents::of_files(&request, seen).map(|contents| Self::fixed(Found::Contents(contents)))
     }
 
-    pub fn stream(&self) -> Option<&penstock_sql_connectors::Stream> {
-        if let Found::Contents(Contents::Stream(stream)) = &self.found {
-            Some(stream)
-        } else {
-            None
+    pub fn stream(&self) -> Option<&Stream> {
+        match &self.found {
+            Found::Contents(Contents::Stream(stream)) => Some(stream),
+            _ => None,
         }
     }
 

@@ -9,7 +9,7 @@ use crate::flow_run::FlowRun;
 use crate::{Graph, Kind, Refresh, Selection};
 
 impl Graph {
-    /// Rebuilds the streaming tables that are fed by an input that is reprocessed, if there are any.
+    /// Rebuilds the streaming tables that a reprocessed input feeds, if there are any.
     pub fn reprocessing(&self) -> Option<Selection> {
         let bindings = self.warehouse.bindings()?;
         let (mut fed, mut selection) = (BTreeSet::new(), Selection::default());

@@ -1,7 +1,7 @@
 //! Declarative SQL pipelines: their graph, and what a refresh must do.
 //!
-//! A [`Project`] is what the files say. Its [`Graph`] is the project resolved against a warehouse at
-//! one moment, with all its problems; nothing is written until [`Graph::refresh`].
+//! A [`Project`] is what the files say. Its [`Graph`] is the project resolved against a warehouse
+//! at one moment, with all its problems; nothing is written until [`Graph::refresh`].
 
 mod analysis;
 mod batch;

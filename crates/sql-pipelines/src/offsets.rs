@@ -5,6 +5,7 @@ use std::path::Path;
 
 use penstock_core::Result;
 use penstock_delta::Changes;
+use penstock_feeds::Progress;
 use penstock_spark_formats::{FileSet, ListedFile};
 use penstock_warehouse::{Contents, Found};
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,7 @@ type Listing = BTreeMap<String, (u64, i64)>;
 pub(crate) enum Offset {
     Delta { id: String, version: u64 },
     Files(Listing),
-    Feed(penstock_feeds::Progress),
+    Feed(Progress),
 }
 
 impl Offset {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use penstock_core::{Error, Position, Result, closest};
+use penstock_sql_connectors::Sink;
 use penstock_sql_syntax::ast::{
     CreateDataset, CreateFlow, CreateView, FlowBody, Name, Statement, StatementKind,
     TableDefinition,
@@ -27,7 +28,7 @@ pub struct Project {
     /// Whether every file and statement was understood, so that no dataset is missing.
     pub(crate) is_whole: bool,
     /// The private streaming tables whose rows are sent on.
-    pub(crate) sinks: BTreeMap<DatasetName, penstock_sql_connectors::Sink>,
+    pub(crate) sinks: BTreeMap<DatasetName, Sink>,
     by_name: BTreeMap<DatasetName, usize>,
 }
 
@@ -148,7 +149,7 @@ impl Project {
                 } = *own;
                 let sink = is_sink
                     .then(|| {
-                        penstock_sql_connectors::Sink::new(
+                        Sink::new(
                             &definition.format.take().unwrap_or_default(),
                             &std::mem::take(&mut definition.options),
                         )

@@ -106,7 +106,8 @@ impl Recipe {
     }
 }
 
-/// What a batch of the query `plan` writes to `table`. `None` while changes wait for a closing batch.
+/// What a batch of the query `plan` writes to `table`. `None` while changes wait for a
+/// closing batch.
 pub(crate) fn rows(
     step: &mut Step<'_>,
     mode: Mode,

@@ -11,8 +11,9 @@ use penstock_sql_plan::on_deep_stack;
 
 use crate::flow_run::Checkpoint;
 use crate::inputs::Inputs;
+use crate::offsets::Offset;
 use crate::selection::Wanted;
-use crate::{DatasetReport, Graph, Kind, Outcome};
+use crate::{DatasetReport, Feeds, Graph, Kind, Outcome};
 
 /// Beyond one for each core, as a flow also waits for the disk. They all share one pool of memory.
 const SPARE_FLOWS: usize = 1;
@@ -23,7 +24,7 @@ pub struct Refresh {
     pub run: Arc<Run>,
     /// It is one round of many.
     pub is_continuous: bool,
-    pub feeds: Arc<crate::Feeds>,
+    pub feeds: Arc<Feeds>,
     pub(crate) spent: Mutex<Vec<Spent>>,
 }
 
@@ -46,7 +47,7 @@ impl Refresh {
         let spent = std::mem::take(&mut *self.spent.lock());
         for Spent { name, store, marker, checkpoint } in spent {
             for (key, offset) in &checkpoint.offsets {
-                if let crate::offsets::Offset::Feed(reached) = offset
+                if let Offset::Feed(reached) = offset
                     && let Err(error) = self.feeds.confirm(&store, key, reached)
                 {
                     self.run.report(&Error::warning(format!(

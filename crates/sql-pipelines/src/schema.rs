@@ -1,5 +1,7 @@
 //! The columns of a table: from its flows, its declaration and what it already holds.
 
+use std::collections::HashSet;
+
 use penstock_core::{Error, Result, closest};
 use penstock_delta::{Definition, Snapshot};
 use penstock_spark_values::{Field, Type};
@@ -93,7 +95,7 @@ fn index_in(definition: &Definition, name: &str) -> Result<usize> {
     })
 }
 
-/// Columns that are declared with types are all the table has. Without types, they only add comments.
+/// Columns declared with types are all the table has. Without types, they only add comments.
 fn as_declared(dataset: &Dataset, inferred: Vec<Field>) -> Result<Vec<Field>> {
     let own = &dataset.definition;
     let typed = |own: &ColumnDefinition| Some(Field::new(&own.name, own.data_type.clone()?));
@@ -127,7 +129,7 @@ fn is_named(field: &Field, name: &str) -> bool {
 }
 
 fn check_unique(fields: &[Field]) -> Result<()> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     match fields.iter().find(|field| !seen.insert(field.name.to_lowercase())) {
         Some(field) => Err(Error::invalid(format!("there are two columns named `{}`", field.name))
             .condition("COLUMN_ALREADY_EXISTS")

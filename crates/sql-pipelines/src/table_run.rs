@@ -1,7 +1,7 @@
 //! Refreshes one dataset. All that its flows have made appears in one commit.
 
 use penstock_core::{Error, Result};
-use penstock_delta::{Commit, Remove, Snapshot, Writer};
+use penstock_delta::{Commit, Remove, Writer, is_table};
 use penstock_sql_streams::Tally;
 use penstock_sql_syntax::ast::FlowBody;
 use penstock_warehouse::{Stored, StoredView};
@@ -26,11 +26,8 @@ impl Graph {
         let newest = |key: &str, other: usize| {
             tables.recall(key, || {
                 let target = self.node(other)?.target.as_ref().ok_or_else(|| unknown_input(key))?;
-                let known = target.snapshot.as_ref();
-                let snapshot =
-                    known.map_or_else(|| Snapshot::open(&target.location), Snapshot::refreshed)?;
                 let dropped = || Error::failed(format!("{key} was dropped during the run"));
-                Ok(Input::of(snapshot.ok_or_else(dropped)?, key))
+                Ok(Input::of(target.newest()?.ok_or_else(dropped)?, key))
             })
         };
         let flows = dataset.flows.iter().map(|flow| self.analyse(flow, &|_| Ok(()), &newest));
@@ -122,7 +119,7 @@ impl Graph {
         };
         for other in node.reads() {
             if let Some(target) = &self.node(other)?.target
-                && !penstock_delta::is_table(&target.location)?
+                && !is_table(&target.location)?
             {
                 report.reason =
                     Some(format!("{} has not been made", self.project.datasets[other].label));

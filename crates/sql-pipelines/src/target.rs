@@ -92,6 +92,11 @@ impl Target {
         self.snapshot.as_ref().filter(|_| self.restart.is_none())
     }
 
+    /// The table as it is now, with what this run has committed.
+    pub fn newest(&self) -> Result<Option<Snapshot>> {
+        self.snapshot.as_ref().map_or_else(|| Snapshot::open(&self.location), Snapshot::refreshed)
+    }
+
     /// Whether new columns must fit the rows that are there.
     pub fn keeps_rows(&self) -> bool {
         self.restart.is_none() && !self.is_view

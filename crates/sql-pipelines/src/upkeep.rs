@@ -3,29 +3,20 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use penstock_core::{Counters, Error, Owner, Result, Runner};
-use penstock_delta::{Changes, Snapshot};
+use penstock_core::{Error, Result, Runner};
+use penstock_delta::Changes;
+use penstock_engine::Embedded;
 use penstock_spark_values::Zone;
 use penstock_sql_connectors::Sink;
 use penstock_sql_operators::Builder;
 use penstock_sql_plan::Plan;
 
+use crate::batch::flow_owner;
 use crate::target::Target;
 use crate::{Dataset, Graph, Refresh};
 
 /// Holds the last version that was sent, for a target that keeps no count or has forgotten it.
 const SENT: &str = "sent.txt";
-
-fn owner_of(dataset: &Dataset) -> Arc<Owner> {
-    Arc::new(Owner {
-        name: dataset.label.clone(),
-        copy: 0,
-        kind: "flow".into(),
-        position: dataset.position.clone(),
-        callers: Vec::new(),
-        counters: Counters::default(),
-    })
-}
 
 impl Graph {
     pub(crate) fn compact(
@@ -35,17 +26,12 @@ impl Graph {
         refresh: &Refresh,
     ) -> Result<()> {
         let provenance = self.warehouse.bindings().map(|own| own.provenance.clone());
-        target.snapshot.iter().try_for_each(|before| {
-            penstock_warehouse::compact(
-                before,
-                &owner_of(dataset),
-                &refresh.run,
-                provenance.clone(),
-            )
-        })
+        let Some(before) = &target.snapshot else { return Ok(()) };
+        let owner = flow_owner(&dataset.label, &dataset.position);
+        penstock_warehouse::compact(before, &owner, &refresh.run, provenance)
     }
 
-    /// Sends what each sink's table has gained. Call it once those rows can no longer be taken back.
+    /// Sends what each sink's table has gained. Call it once those rows cannot be taken back.
     pub fn deliver(&self, refresh: &Refresh) -> Result<()> {
         for (dataset, node) in self.project.datasets.iter().zip(&self.nodes) {
             if let (Some(sink), Some(node)) = (self.project.sinks.get(&dataset.name), node)
@@ -66,17 +52,9 @@ fn deliver(
     zone: Zone,
     refresh: &Refresh,
 ) -> Result<()> {
-    let Some(snapshot) = target
-        .snapshot
-        .as_ref()
-        .map_or_else(|| Snapshot::open(&target.location), Snapshot::refreshed)?
-    else {
-        return Ok(());
-    };
-    let (name, note) = (
-        format!("penstock-{}-{}", snapshot.id(), target.generation),
-        target.location.join(format!("_{}-{SENT}", target.generation)),
-    );
+    let Some(snapshot) = target.newest()? else { return Ok(()) };
+    let name = format!("penstock-{}-{}", snapshot.id(), target.generation);
+    let note = target.location.join(format!("_{}-{SENT}", target.generation));
     let noted = std::fs::read_to_string(&note).ok().and_then(|own| own.parse::<i64>().ok());
     let version = snapshot.version() as i64;
     if noted == Some(version) {
@@ -85,12 +63,8 @@ fn deliver(
     // After a failure it is opened afresh, which ends its transaction.
     let known = refresh.feeds.deliveries.lock().remove(&name);
     let mut delivery = known.map_or_else(|| sink.open(&name), Ok)?;
-    let files = match delivery
-        .last_step
-        .max(noted)
-        .map(|sent| snapshot.changes_since(sent as u64))
-        .transpose()?
-    {
+    let sent = delivery.last_step.max(noted);
+    let files = match sent.map(|sent| snapshot.changes_since(sent as u64)).transpose()? {
         None => snapshot.files().to_vec(),
         Some(Changes::Appended(files)) => files,
         Some(_) => {
@@ -100,15 +74,16 @@ fn deliver(
     };
     if !files.is_empty() {
         delivery.begin()?;
-        let (shared, owner, mut builder) =
-            (Arc::new(Mutex::new(Some(delivery))), owner_of(dataset), Builder::new());
+        let shared = Arc::new(Mutex::new(Some(delivery)));
         let (own, fields) = (shared.clone(), snapshot.definition().fields());
-        let rows = builder
-            .lower(&Plan::scan(Arc::new(snapshot.table_of(&dataset.label, files))), &owner)?;
+        let owner = flow_owner(&dataset.label, &dataset.position);
+        let scan = Plan::scan(Arc::new(snapshot.table_of(&dataset.label, files)));
+        let mut builder = Builder::new();
+        let rows = builder.lower(&scan, &owner)?;
         builder.sink(rows, &owner, move |batch| {
             own.lock().iter_mut().try_for_each(|own| own.send(&batch, &fields, zone))
         });
-        penstock_engine::Embedded.run(builder.finish(), &refresh.run.child(None)?)?;
+        Embedded.run(builder.finish(), &refresh.run.child(None)?)?;
         delivery = shared.lock().take().ok_or_else(|| Error::internal("a delivery is lost"))?;
         delivery.commit(version)?;
     }

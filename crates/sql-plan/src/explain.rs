@@ -9,31 +9,25 @@ use crate::{
     Aggregation, FrameBound, JoinKind, Measure, Phase, Plan, SortKey, Windowed, WindowedFunction,
 };
 
-/// A line for each node, above its inputs. A shared plan is shown where it is first read.
-pub fn explain<'a>(roots: impl IntoIterator<Item = &'a Plan>) -> String {
-    let mut pending = Vec::from_iter(roots.into_iter().map(|root| (root, 0)));
-    pending.reverse();
-    let (mut names, mut shared, mut text) = (Names::default(), HashMap::new(), String::new());
-    while let Some((node, depth)) = pending.pop() {
-        text += &"  ".repeat(depth);
-        text += names.node(node).trim_end();
-        let mut inputs = node.inputs();
-        if let Plan::Shared { plan, .. } = node {
-            let next = shared.len() + 1;
-            let number = *shared.entry(Arc::as_ptr(plan)).or_insert(next);
-            text += &format!(" from plan {number}");
-            inputs.retain(|_| number == next);
-        }
-        text.push('\n');
-        pending.extend(inputs.into_iter().rev().map(|input| (input, depth + 1)));
-    }
-    text
-}
-
 impl Plan {
-    /// See [`explain`].
+    /// A line for each node, above its inputs. A shared plan is shown where it is first read.
     pub fn explain(&self) -> String {
-        explain([self])
+        let mut pending = vec![(self, 0)];
+        let (mut names, mut shared, mut text) = (Names::default(), HashMap::new(), String::new());
+        while let Some((node, depth)) = pending.pop() {
+            text += &"  ".repeat(depth);
+            text += names.node(node).trim_end();
+            let mut inputs = node.inputs();
+            if let Plan::Shared { plan, .. } = node {
+                let next = shared.len() + 1;
+                let number = *shared.entry(Arc::as_ptr(plan)).or_insert(next);
+                text += &format!(" from plan {number}");
+                inputs.retain(|_| number == next);
+            }
+            text.push('\n');
+            pending.extend(inputs.into_iter().rev().map(|input| (input, depth + 1)));
+        }
+        text
     }
 }
 

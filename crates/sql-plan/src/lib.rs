@@ -1,18 +1,17 @@
 //! Resolved queries, and their optimiser.
 
+mod columns;
 mod estimate;
 mod explain;
 mod join_key;
-mod memory_table;
 mod optimise;
 mod plan;
 mod stack;
 mod table;
 mod traverse;
 
-pub use explain::explain;
+pub use columns::{fresh, passed_on, same};
 pub use join_key::JoinKey;
-pub use memory_table::MemoryTable;
 pub use optimise::{optimise, optimise_all};
 pub use plan::{
     Aggregation, Frame, FrameBound, JoinKind, Measure, Phase, Plan, Scan, SortKey, Windowed,
@@ -20,4 +19,3 @@ pub use plan::{
 };
 pub use stack::on_deep_stack;
 pub use table::{ScanRequest, Table};
-pub use traverse::{transform_all, walk_all};

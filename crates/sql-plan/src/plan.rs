@@ -11,12 +11,11 @@ use std::sync::Arc;
 use penstock_core::Position;
 use penstock_spark_values::{AggregateCall, Column, ColumnId, Expr, WindowCall};
 
-use crate::{ScanRequest, Table};
+use crate::{ScanRequest, Table, fresh, passed_on};
 
 #[derive(Clone)]
 pub enum Plan {
     Scan(Scan),
-    /// One row without columns is what a `SELECT` without `FROM` reads.
     Values {
         columns: Vec<Column>,
         rows: Vec<Vec<Expr>>,
@@ -326,7 +325,7 @@ impl Plan {
     pub fn select(self, columns: &[Column]) -> Self {
         match self.columns() == columns {
             true => self,
-            false => self.project(columns.iter().map(|own| (own.clone(), own.expr())).collect()),
+            false => self.project(passed_on(columns)),
         }
     }
 
@@ -335,8 +334,26 @@ impl Plan {
         if more.is_empty() {
             return self;
         }
-        let kept = self.columns().into_iter().map(|own| (own.clone(), own.expr()));
-        self.project(kept.chain(more).collect())
+        let mut columns = passed_on(&self.columns());
+        columns.extend(more);
+        self.project(columns)
+    }
+
+    /// Gives its first columns as `columns`, by position.
+    pub fn renamed(self, columns: &[Column]) -> Self {
+        let values = Vec::from_iter(self.columns().iter().map(Column::expr));
+        self.project(columns.iter().cloned().zip(values).collect())
+    }
+
+    /// From values to final results.
+    pub fn aggregate(self, keys: Vec<(Column, Expr)>, measures: Vec<(Column, Measure)>) -> Self {
+        let (input, reads, gives) = (Box::new(self), Phase::Values, Phase::Values);
+        Self::Aggregate(Aggregation { input, keys, measures, reads, gives })
+    }
+
+    /// One row without columns, which is what a `SELECT` without `FROM` reads.
+    pub fn single_row() -> Self {
+        Self::Values { columns: Vec::new(), rows: vec![Vec::new()] }
     }
 
     /// No rows.
@@ -344,7 +361,7 @@ impl Plan {
         Self::Values { columns, rows: Vec::new() }
     }
 
-    /// The same columns from a [`Plan::Shared`], of which there can be more [readers](Self::reader).
+    /// The same columns from a [`Plan::Shared`], which can have more [readers](Self::reader).
     pub fn share(self) -> Self {
         match self {
             Self::Shared { .. } => self,
@@ -358,6 +375,6 @@ impl Plan {
             Self::Shared { plan, .. } => plan.clone(),
             _ => Arc::new(self.clone()),
         };
-        Self::Shared { plan, columns: self.columns().iter().map(Column::fresh).collect() }
+        Self::Shared { plan, columns: fresh(&self.columns()) }
     }
 }

@@ -125,7 +125,7 @@ impl Plan {
         is_found
     }
 
-    /// See [`transform_all`].
+    /// Replaces each node after its inputs. A shared plan is rewritten once, and stays shared.
     pub fn transform(self, map: &mut dyn FnMut(Plan) -> Result<Plan>) -> Result<Plan> {
         transform(self, &mut Rewritten::default(), map)
     }
@@ -144,7 +144,7 @@ pub fn walk_all<'a>(roots: impl IntoIterator<Item = &'a Plan>, visit: &mut dyn F
     }
 }
 
-/// Replaces each node after its inputs. A shared plan is rewritten once, and stays shared.
+/// As [`Plan::transform`], for plans that may share subplans.
 pub fn transform_all(
     roots: Vec<Plan>,
     map: &mut dyn FnMut(Plan) -> Result<Plan>,

@@ -4,9 +4,9 @@ use arrow::array::AsArray;
 use penstock_core::Error;
 use penstock_spark_values::{Column, Expr, ExprKind};
 use penstock_sql_groups::state_type;
-use penstock_sql_plan::{Aggregation, Measure, Phase, Plan};
+use penstock_sql_plan::{Aggregation, Measure, Phase, Plan, passed_on};
 
-use crate::parts::{passed_on, union};
+use crate::parts::union;
 use crate::step::{Slot, describe};
 
 /// The partial result of every group.

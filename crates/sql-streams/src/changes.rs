@@ -7,10 +7,12 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::{
     Arguments, Binder, CastMode, Column, Comparison, Expr, Field, Type, cast, operators,
 };
-use penstock_sql_plan::{Frame, FrameBound, JoinKind, Plan, SortKey, Windowed, WindowedFunction};
+use penstock_sql_plan::{
+    Frame, FrameBound, JoinKind, Plan, SortKey, Windowed, WindowedFunction, fresh, same,
+};
 
 use crate::Step;
-use crate::parts::{by_name, fresh, holds, named, renamed, require, same, union, with_columns};
+use crate::parts::{by_name, holds, named, require, union};
 use crate::step::{Slot, describe};
 
 /// The operator that keeps the changes.
@@ -57,7 +59,7 @@ impl Events {
     /// The rows of `plan` whose key has a change or, with an anti join, has none.
     fn touching(&self, plan: Plan, kind: JoinKind) -> Plan {
         let (own, changed) = (alike(&plan.columns(), &self.keys), fresh(&self.keys));
-        let keys = renamed(self.rows.clone().select(&self.keys), &changed);
+        let keys = self.rows.clone().select(&self.keys).renamed(&changed);
         plan.join(keys, kind, same(&own, &changed))
     }
 
@@ -99,7 +101,7 @@ impl Events {
 }
 
 impl Step<'_> {
-    /// Keeps `rows` back for the next batch if `waits`. Otherwise gives them, after those that waited.
+    /// Keeps `rows` for the next batch if `waits`, or else gives them after those that waited.
     pub fn gather(&mut self, rows: Plan, waits: bool) -> Result<Plan> {
         let (slot, columns) = (self.slot("waiting".into(), "changes".into())?, rows.columns());
         let (all, none) = (union(slot.recall(&columns), rows), Plan::empty(columns));
@@ -144,12 +146,12 @@ impl Step<'_> {
         }
         let sequence = Column::new(SEQUENCE, changes.sequence.data_type.clone());
         let is_upsert = Column::new(IS_UPSERT, Type::Boolean);
-        let marks = [
+        let marks = vec![
             (sequence.clone(), changes.sequence.clone()),
             (is_upsert.clone(), holds(changes.is_delete.clone()).negated()),
         ];
         let own = [sequence.clone(), is_upsert.clone()];
-        let rows = with_columns(rows, marks).select(&[&changes.columns[..], &own].concat());
+        let rows = rows.with_columns(marks).select(&[&changes.columns[..], &own].concat());
         columns.extend(own);
         let keys = alike(&columns, &changes.keys);
         let has_history = changes.tracked.is_some();
@@ -160,7 +162,7 @@ impl Step<'_> {
         let Events { keys, sequence, is_upsert, .. } = events;
         let kept = [&keys[..], &[sequence.clone(), is_upsert.clone()]].concat();
         let is_new = Column::new("__penstock_is_new", Type::Boolean);
-        let new = with_columns(events.rows.clone(), [(is_new.clone(), Expr::boolean(true))]);
+        let new = events.rows.clone().with_columns(vec![(is_new.clone(), Expr::boolean(true))]);
         let old = events.touching(slot.recall(&fresh(&kept)), JoinKind::Semi);
         let all = union(by_name(old, &new.columns()), new);
         let is_stored = Expr::all([is_new.expr().is_null(), is_upsert.expr()]);
@@ -194,7 +196,7 @@ impl Step<'_> {
             true => self.add_state(slot, new.clone()),
             false => self.replace_state(slot, union(old(), new.clone())),
         }
-        let old = renamed(events.touching(old(), JoinKind::Semi), &columns);
+        let old = events.touching(old(), JoinKind::Semi).renamed(&columns);
         let all = union(old, new);
         let (all, [next]) = events.in_order(all, [self.neighbour("lead", sequence.clone())?]);
         let all = all.filter(differ(next, sequence.clone()));
@@ -204,7 +206,7 @@ impl Step<'_> {
         let compared = operators::structure(compared.collect::<Result<_>>()?);
         let (all, [before]) = events.in_order(all, [self.neighbour("lag", compared.clone())?]);
         let starts = Column::new("__penstock_starts", Type::Boolean);
-        let all = with_columns(all, [(starts.clone(), differ(before, compared))]);
+        let all = all.with_columns(vec![(starts.clone(), differ(before, compared))]);
 
         let start = operators::case(vec![(starts.expr(), sequence.clone())], None, self.settings)?;
         let functions = [
@@ -217,7 +219,7 @@ impl Step<'_> {
         let bounds = [(START, start), (END, end)];
         let bounds =
             bounds.map(|(name, value)| (Column::new(name, value.data_type.clone()), value));
-        Ok(with_columns(all.filter(Expr::all([events.is_upsert.expr(), is_last])), bounds))
+        Ok(all.filter(Expr::all([events.is_upsert.expr(), is_last])).with_columns(bounds.into()))
     }
 
     /// Maps have no equality, but their text has.

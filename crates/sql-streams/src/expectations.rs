@@ -4,7 +4,7 @@ use penstock_core::{Error, Position, Result};
 use penstock_spark_values::{Column, Expr, Type};
 use penstock_sql_plan::Plan;
 
-use crate::parts::{holds, require, with_columns};
+use crate::parts::{holds, require};
 use crate::{Step, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +49,7 @@ impl Step<'_> {
         if verdicts.is_empty() {
             return Ok(rows);
         }
-        let rows = with_columns(rows, verdicts).share();
+        let rows = rows.with_columns(verdicts).share();
         self.tally(rows.clone(), counts);
         Ok(rows.filter(Expr::all(needed)).select(&columns))
     }

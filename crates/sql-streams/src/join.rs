@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use penstock_core::Result;
 use penstock_spark_values::{Column, ColumnId, Comparison, Expr, ExprKind, Type};
 use penstock_sql_analysis::is_streaming;
-use penstock_sql_plan::{JoinKind, Plan};
+use penstock_sql_plan::{JoinKind, Plan, passed_on};
 
 use crate::event_time::{Mark, Timing, at_time, is_behind, only_time, shift};
-use crate::parts::{holds, passed_on, refused, union, with_columns};
+use crate::parts::{holds, refused, union};
 use crate::step::{Slot, describe};
 use crate::stream::{Stream, USE_A_VIEW};
 use crate::view::reads_outer_columns;
@@ -95,7 +95,8 @@ impl<'a> Stream<'a, '_> {
         if !is_bounded {
             return refused(
                 "an outer or semi join that is not bounded in time",
-                "give both streams a WATERMARK, and join them on a window or a range of those times",
+                "give both streams a WATERMARK, \
+                 and join them on a window or a range of those times",
             );
         }
         if *kind == JoinKind::Semi {
@@ -176,7 +177,7 @@ impl<'a> Stream<'a, '_> {
     /// Keeps each row with whether it has had a match. Returns those that will never have one.
     fn keep_outer(&mut self, side: &Side<'_>, other: &Side<'_>, condition: &Expr) -> Plan {
         let had_match = Column::new("matched", Type::Boolean);
-        let new = with_columns(side.new.clone(), [(had_match.clone(), Expr::boolean(false))]);
+        let new = side.new.clone().with_columns(vec![(had_match.clone(), Expr::boolean(false))]);
         let (rows, has_match) =
             matched(union(side.slot.recall(&new.columns()), new), other, condition);
         let has_match = Expr::any([had_match.expr(), has_match]);
@@ -194,7 +195,8 @@ fn matched(rows: Plan, other: &Side<'_>, condition: &Expr) -> (Plan, Expr) {
     (rows.join(other.all(), JoinKind::Exists(mark.clone()), condition.clone()).share(), mark.expr())
 }
 
-/// The column of this side, if `conjunct` equates it with one of the other, and either is an event time.
+/// The column of this side, if `conjunct` equates it with one of the other, and either is an
+/// event time.
 fn timed_key<'e>(
     conjunct: &'e Expr,
     own: &BTreeSet<ColumnId>,

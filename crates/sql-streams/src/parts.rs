@@ -1,7 +1,7 @@
 //! Small pieces of plans and expressions.
 
 use arrow::array::AsArray;
-use penstock_core::{Error, Result};
+use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::{
     CastMode, Column, Comparison, Expr, Settings, Type, cast_array, conform,
 };
@@ -10,21 +10,6 @@ use penstock_sql_plan::Plan;
 /// Has the columns of `first`.
 pub(crate) fn union(first: Plan, second: Plan) -> Plan {
     Plan::Union { columns: first.columns(), inputs: vec![first, second] }
-}
-
-pub(crate) fn passed_on(columns: &[Column]) -> Vec<(Column, Expr)> {
-    columns.iter().map(|column| (column.clone(), column.expr())).collect()
-}
-
-/// The first columns of `plan`, as `columns`.
-pub(crate) fn renamed(plan: Plan, columns: &[Column]) -> Plan {
-    let values = Vec::from_iter(plan.columns().iter().map(Column::expr));
-    plan.project(columns.iter().cloned().zip(values).collect())
-}
-
-pub(crate) fn with_columns(plan: Plan, more: impl IntoIterator<Item = (Column, Expr)>) -> Plan {
-    let columns = passed_on(&plan.columns()).into_iter().chain(more).collect();
-    plan.project(columns)
 }
 
 pub(crate) fn named<'a>(columns: &'a [Column], name: &str) -> Option<&'a Column> {
@@ -56,16 +41,6 @@ pub(crate) fn holds(condition: Expr) -> Expr {
     condition.compare(Comparison::NullSafeEqual, Expr::boolean(true))
 }
 
-/// Whether each pair of columns is equal, with null equal to null.
-pub(crate) fn same(left: &[Column], right: &[Column]) -> Expr {
-    let equal = |(a, b): (&Column, &Column)| a.expr().compare(Comparison::NullSafeEqual, b.expr());
-    Expr::all(left.iter().zip(right).map(equal))
-}
-
-pub(crate) fn fresh(columns: &[Column]) -> Vec<Column> {
-    columns.iter().map(Column::fresh).collect()
-}
-
 /// Passes every row on, or fails at the first for which `condition` is not true. `error` gets that
 /// row's values of `shown`.
 pub(crate) fn require(
@@ -88,7 +63,7 @@ pub(crate) fn require(
             let value = value.array(len)?.slice(row, 1);
             let text = cast_array(&value, data_type, &Type::String, CastMode::Try, &settings)?;
             let text = text.as_string_view().iter().flatten().next();
-            parts.push(format!("{name} = {}", text.map_or("NULL".into(), penstock_core::quoted)));
+            parts.push(format!("{name} = {}", text.map_or("NULL".into(), quoted)));
         }
         Err(error(&parts.join(", ")))
     });

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Binder, Column, Expr, Field, Registry, Settings};
-use penstock_sql_plan::{Aggregation, Measure, Phase, Plan, Scan, Table};
+use penstock_sql_plan::{Measure, Plan, Scan, Table};
 
 use crate::changes::CHANGES;
-use crate::parts::{renamed, union};
+use crate::parts::union;
 
 /// What has happened to a table since the last batch.
 #[derive(Clone)]
@@ -140,13 +140,7 @@ impl<'a> Step<'a> {
     pub(crate) fn tally(&mut self, rows: Plan, wanted: Vec<(Tally, Measure)>) {
         let (tallies, measures): (Vec<_>, Vec<_>) = wanted.into_iter().unzip();
         let column = |own: Measure| (Column::new("tally", own.call.data_type.clone()), own);
-        let plan = Plan::Aggregate(Aggregation {
-            input: Box::new(rows),
-            keys: Vec::new(),
-            measures: measures.into_iter().map(column).collect(),
-            reads: Phase::Values,
-            gives: Phase::Values,
-        });
+        let plan = rows.aggregate(Vec::new(), measures.into_iter().map(column).collect());
         self.tallies.push((tallies, plan));
     }
 }
@@ -165,7 +159,7 @@ impl Slot<'_> {
 
     /// What the last batch kept, as `columns`.
     pub fn recall(&self, columns: &[Column]) -> Plan {
-        self.stored().map_or_else(|| Plan::empty(columns.to_vec()), |rows| renamed(rows, columns))
+        self.stored().map_or_else(|| Plan::empty(columns.to_vec()), |rows| rows.renamed(columns))
     }
 }
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Column, ColumnId, Expr, Type};
 use penstock_sql_analysis::is_streaming;
-use penstock_sql_plan::{Aggregation, JoinKind, Phase, Plan};
+use penstock_sql_plan::{Aggregation, JoinKind, Phase, Plan, fresh, passed_on, same};
 
 use crate::event_time::{Mark, Timing, is_behind};
-use crate::parts::{fresh, passed_on, refused, same, union};
+use crate::parts::{refused, union};
 use crate::step::{Slot, describe, rescan};
 use crate::{Growth, Step, Tally, aggregate};
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use penstock_core::Result;
+use penstock_core::{Error, Result};
 use penstock_spark_values::{Call, Expr};
 use penstock_sql_plan::{Aggregation, Plan};
 
@@ -64,7 +64,7 @@ impl Step<'_> {
     /// All rows of the view, from the kept partial results and the new rows.
     pub fn update_aggregates(&mut self, mut plan: Plan) -> Result<Plan> {
         self.keep_aggregates(&mut plan, &mut |step, input| {
-            *input = step.rows_gained(input).map_err(penstock_core::Error::internal)?;
+            *input = step.rows_gained(input).map_err(Error::internal)?;
             Ok(())
         })?;
         Ok(plan)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use penstock_core::{Owner, Result, Run, Runner};
 use penstock_delta::{Commit, DataFile, Remove, Snapshot, Writer};
+use penstock_engine::Embedded;
 use penstock_sql_operators::Builder;
 use penstock_sql_plan::Plan;
 
@@ -21,10 +22,8 @@ pub fn compact(
 ) -> Result<()> {
     let mut classes = BTreeMap::<_, Vec<DataFile>>::new();
     for file in snapshot.files().iter().filter(|own| own.size < ENOUGH_BYTES) {
-        classes
-            .entry((&file.partition_values, (file.size / LEAST_BYTES).max(1).ilog(FILES_AT_ONCE)))
-            .or_default()
-            .push(file.clone());
+        let size_class = (file.size / LEAST_BYTES).max(1).ilog(FILES_AT_ONCE);
+        classes.entry((&file.partition_values, size_class)).or_default().push(file.clone());
     }
     let small = Vec::from_iter(
         classes.into_values().filter(|own| own.len() as u64 >= FILES_AT_ONCE).flatten(),
@@ -32,12 +31,12 @@ pub fn compact(
     if small.is_empty() {
         return Ok(());
     }
-    let (writer, mut builder) =
-        (Writer::new(snapshot.location(), snapshot.definition())?, Builder::new());
-    let rows = builder
-        .lower(&Plan::scan(Arc::new(snapshot.table_of(&owner.name, small.clone()))), owner)?;
+    let writer = Writer::new(snapshot.location(), snapshot.definition())?;
+    let scan = Plan::scan(Arc::new(snapshot.table_of(&owner.name, small.clone())));
+    let mut builder = Builder::new();
+    let rows = builder.lower(&scan, owner)?;
     builder.dataflow.add(writer.node(owner.clone(), vec![rows]));
-    penstock_engine::Embedded.run(builder.finish(), &run.child(None)?)?;
+    Embedded.run(builder.finish(), &run.child(None)?)?;
     let commit = Commit {
         operation: "OPTIMIZE",
         remove: Remove::Files(small),

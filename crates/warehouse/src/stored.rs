@@ -10,6 +10,7 @@ use penstock_delta::Definition;
 use penstock_spark_formats::{Declared, FileSet, Format};
 use penstock_spark_values::Settings;
 use penstock_sql_analysis::View;
+use penstock_sql_connectors::JdbcTable;
 use penstock_sql_syntax::ast::quote_if_needed;
 use penstock_sql_syntax::parse_query;
 use serde::de::DeserializeOwned;
@@ -52,7 +53,7 @@ pub struct StoredView {
 /// A table over one in a database.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct DatabaseTable {
-    pub source: penstock_sql_connectors::JdbcTable,
+    pub source: JdbcTable,
     pub definition: Definition,
 }
 

@@ -10,6 +10,7 @@ use penstock_delta::{Snapshot, TableFiles};
 use penstock_spark_formats::{Declared, FileSet, Format};
 use penstock_spark_values::{CastMode, Expr, Field, Settings, Type, cast};
 use penstock_sql_analysis::{Answer, Catalog, FilesRequest, RelationRequest, TimeTravel};
+use penstock_sql_connectors::{JdbcTable, Stream};
 use penstock_sql_plan::Table;
 use serde::{Deserialize, Serialize};
 
@@ -21,8 +22,8 @@ use crate::{Entry, StoredView, TableName, Warehouse};
 pub enum Contents {
     Delta(TableFiles),
     Files(FileSet),
-    Jdbc(penstock_sql_connectors::JdbcTable),
-    Stream(penstock_sql_connectors::Stream),
+    Jdbc(JdbcTable),
+    Stream(Stream),
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -33,15 +34,10 @@ pub enum Found {
     Missing(Vec<String>),
 }
 
-/// The answers that [`Tables`] has given.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Frozen(BTreeMap<String, Found>);
-
 /// It reads a stream as a batch of all its rows. Make a new one to see newer versions.
 pub struct Tables {
-    /// A worker has none.
-    warehouse: Option<Warehouse>,
-    answers: Mutex<Frozen>,
+    warehouse: Warehouse,
+    answers: Mutex<BTreeMap<String, Found>>,
 }
 
 impl Contents {
@@ -57,16 +53,8 @@ impl Contents {
     /// What ``format.`path` `` or `read_files` names now. `seen` is as in [`Declared`].
     pub fn of_files(request: &FilesRequest<'_>, seen: &[Field]) -> Result<Self> {
         let FilesRequest { path, options, settings, as_of, .. } = request;
-        if let Some(function) = request
-            .format
-            .filter(|own| penstock_sql_connectors::Stream::key(own, options).is_some())
-        {
-            return penstock_sql_connectors::Stream::describe(
-                function,
-                options,
-                request.is_streaming,
-            )
-            .map(Self::Stream);
+        if let Some(function) = request.format.filter(|own| Stream::key(own, options).is_some()) {
+            return Stream::describe(function, options, request.is_streaming).map(Self::Stream);
         }
         let (location, all) = (absolute_location(path)?, options.iter().cloned().collect());
         if request.format == Some("delta") {
@@ -126,26 +114,16 @@ impl Found {
 
 impl Tables {
     pub fn new(warehouse: Warehouse) -> Self {
-        Self { warehouse: Some(warehouse), answers: Mutex::default() }
-    }
-
-    pub fn freeze(&self) -> Frozen {
-        self.answers.lock().clone()
-    }
-
-    /// It gives the same answers, and no others.
-    pub fn thaw(frozen: Frozen) -> Self {
-        Self { warehouse: None, answers: Mutex::new(frozen) }
+        Self { warehouse, answers: Mutex::default() }
     }
 
     fn recall(&self, key: String, find: impl FnOnce(&Warehouse) -> Result<Found>) -> Result<Found> {
         let mut answers = self.answers.lock();
-        if let Some(found) = answers.0.get(&key) {
+        if let Some(found) = answers.get(&key) {
             return Ok(found.clone());
         }
-        let unasked = || Error::internal("a worker reads a table that the submitter did not");
-        let found = find(self.warehouse.as_ref().ok_or_else(unasked)?)?;
-        Ok(answers.0.entry(key).or_insert(found).clone())
+        let found = find(&self.warehouse)?;
+        Ok(answers.entry(key).or_insert(found).clone())
     }
 }
 

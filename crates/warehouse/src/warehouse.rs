@@ -11,12 +11,14 @@ use penstock_delta::{Definition, Snapshot, create_file, create_folder, is_table,
 use penstock_storage::{Kind, find};
 use uuid::Uuid;
 
-use crate::Bindings;
 use crate::names::checked;
 use crate::stored::{encode, read};
-use crate::{DEFAULT_DATABASE, Database, FilesTable, Stored, StoredView, TableName};
+use crate::{
+    Bindings, DEFAULT_DATABASE, Database, DatabaseTable, FilesTable, Stored, StoredView, TableName,
+    absolute_location,
+};
 
-pub const WAREHOUSE_VARIABLE: &str = "PENSTOCK_WAREHOUSE";
+const WAREHOUSE_VARIABLE: &str = "PENSTOCK_WAREHOUSE";
 const DATABASE_FILE: &str = ".database.json";
 
 #[derive(Clone, Debug)]
@@ -29,7 +31,7 @@ pub struct Warehouse {
 pub enum Entry {
     Delta { snapshot: Snapshot, is_managed: bool },
     Files(FilesTable),
-    Jdbc(crate::stored::DatabaseTable),
+    Jdbc(DatabaseTable),
     View(StoredView),
 }
 
@@ -38,7 +40,7 @@ impl Entry {
         match self {
             Self::Delta { snapshot, .. } => snapshot.definition(),
             Self::Files(FilesTable { definition, .. })
-            | Self::Jdbc(crate::stored::DatabaseTable { definition, .. })
+            | Self::Jdbc(DatabaseTable { definition, .. })
             | Self::View(StoredView { definition, .. }) => definition,
         }
     }
@@ -57,7 +59,7 @@ impl Warehouse {
         let variable = std::env::var_os(WAREHOUSE_VARIABLE).filter(|value| !value.is_empty());
         let root = chosen.map(Path::to_owned).or(variable.map(PathBuf::from));
         let root = root.unwrap_or_else(|| project.join("warehouse"));
-        let root = PathBuf::from(crate::absolute_location(&root.to_string_lossy())?);
+        let root = PathBuf::from(absolute_location(&root.to_string_lossy())?);
         if is_url(&root) {
             let message = format!("a warehouse in an object store, such as {}", root.display());
             return Err(Error::unsupported(message).hint("use a folder on a local or mounted disk"));

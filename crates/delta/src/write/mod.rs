@@ -16,6 +16,7 @@ use penstock_core::{Error, Input, Node, Owner, Place, Port, Result, Task};
 use uuid::Uuid;
 
 pub use self::sink::Sink;
+use crate::snapshot::require_local;
 use crate::{DataFile, Definition};
 
 /// When it and its sink are dropped, the files are deleted unless they have been committed.
@@ -42,7 +43,7 @@ struct Target {
 impl Writer {
     /// For rows that have exactly the columns of `definition`. It touches no file yet.
     pub fn new(location: &Path, definition: &Definition) -> Result<Self> {
-        crate::snapshot::require_local(location)?;
+        require_local(location)?;
         // Properties are the commit's to check: a table may have some that penstock would not set.
         let definition = Definition { properties: Default::default(), ..definition.clone() };
         definition.check()?;

@@ -281,7 +281,10 @@ pub fn unknown_function(name: &str) -> Error {
 
 /// `count(*)`
 pub fn counts_rows(name: &str, call: &ast::Call) -> bool {
-    let is_bare_star = |only: &ast::Argument| matches!(&only.value.kind, Kind::Star { qualifier, except } if qualifier.is_empty() && except.is_empty());
+    let is_bare_star = |only: &ast::Argument| match &only.value.kind {
+        Kind::Star { qualifier, except } => qualifier.is_empty() && except.is_empty(),
+        _ => false,
+    };
     name == "count"
         && !call.is_distinct
         && matches!(&call.arguments[..], [only] if is_bare_star(only))

@@ -23,7 +23,7 @@ use penstock_sql_syntax::ast;
 pub use call::{Generator, counts_rows, function_name, unknown_function};
 pub use equality::is_same;
 pub use frame::{row_number, window_of};
-pub use pending::{Grouped, Pending, Step, extended};
+pub use pending::{Grouped, Pending, Step};
 pub use star::Named;
 pub use time_window::{is_time_window, time_of_window, window_of_time};
 
@@ -133,7 +133,7 @@ impl<'a> Resolver<'a> {
             Clause::Join => "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE",
             _ => "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN",
         };
-        // Spark casts the conditions that follow the groups from any type, and the others from none.
+        // Spark casts the conditions after the groups from any type, and the others from none.
         let checked = match self.clause {
             Clause::Having | Clause::Qualify => self.cx.cast(resolved, &Type::Boolean).ok(),
             Clause::Where | Clause::Join if found == Type::String => None,
@@ -149,7 +149,7 @@ impl<'a> Resolver<'a> {
         sort_key(self.expr(&item.expr)?, item)
     }
 
-    /// In `HAVING` and `QUALIFY`, an alias hides an input column except where that is part of a key.
+    /// In `HAVING` and `QUALIFY`, an alias hides an input column unless that is part of a key.
     fn as_key(&mut self, expr: &ast::Expr) -> Option<Expr> {
         let is_after_groups = matches!(self.clause, Clause::Having | Clause::Qualify);
         if !is_after_groups || self.inside == Inside::Aggregate || self.keys.is_none() {

@@ -245,11 +245,5 @@ fn attach(mut plan: Plan, steps: Vec<Step>) -> Plan {
     for ((partition, order), functions) in windows {
         plan = Plan::Window { input: Box::new(plan), partition, order, functions };
     }
-    if values.is_empty() { plan } else { extended(plan, values) }
-}
-
-/// The columns of `plan`, and then `more`.
-pub fn extended(plan: Plan, more: Vec<(Column, Expr)>) -> Plan {
-    let passed = plan.columns().into_iter().map(|column| (column.clone(), column.expr()));
-    plan.project(passed.chain(more).collect())
+    plan.with_columns(values)
 }

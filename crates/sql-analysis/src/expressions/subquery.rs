@@ -86,7 +86,8 @@ impl Resolver<'_> {
             (_, [only]) => (only.clone(), JoinKind::Single),
             (_, columns) => {
                 return Err(mistake(
-                    "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
+                    "INVALID_SUBQUERY_EXPRESSION.\
+                     SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN",
                     format!("a subquery that is a value needs one column, not {}", columns.len()),
                 ));
             }

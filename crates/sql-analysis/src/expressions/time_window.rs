@@ -13,7 +13,7 @@ use penstock_spark_values::{
 use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast;
 
-use super::{Clause, Inside, Resolver, extended, function_name};
+use super::{Clause, Inside, Resolver, function_name};
 use crate::context::{Context, mistake};
 use crate::scope::Scope;
 
@@ -36,8 +36,8 @@ enum Kind {
     Session(Expr),
 }
 
-/// For what `window(time, ...)` became, a struct of `start` and `end`, its `time`. A tumbling window
-/// is in a [`Plan::Project`], and a sliding one in each projection of a [`Plan::Expand`].
+/// For what `window(time, ...)` became, a struct of `start` and `end`, its `time`. A tumbling
+/// window is in a [`Plan::Project`], and a sliding one in each projection of a [`Plan::Expand`].
 pub fn time_of_window(expr: &Expr) -> Option<&Expr> {
     match &expr.kind {
         ExprKind::Call(call) if call.name.starts_with(WINDOW_CALL) => call.arguments.first(),
@@ -129,7 +129,7 @@ impl TimeWindow {
                 let input = input.filter(end.clone().compare(Comparison::Greater, time.clone()));
                 if !keys.contains(&column.expr()) {
                     let bounds = vec![("start".to_owned(), time), ("end".to_owned(), end)];
-                    return Ok(extended(input, vec![(column, operators::structure(bounds))]));
+                    return Ok(input.with_columns(vec![(column, operators::structure(bounds))]));
                 }
                 let others = keys.iter().filter(|key| !key.columns().contains(&column.id));
                 let (input, keys) = (Box::new(input), others.cloned().collect());
@@ -138,7 +138,7 @@ impl TimeWindow {
         };
         let window = |earlier: i64| bounds(&time, length, slide, offset, earlier);
         if length == slide {
-            return Ok(extended(input, vec![(column, window(0))]));
+            return Ok(input.with_columns(vec![(column, window(0))]));
         }
         let passed = input.columns();
         let projection = |own| passed.iter().map(Column::expr).chain([window(own)]).collect();

@@ -49,7 +49,10 @@ struct Namer<'a> {
 
 impl Namer<'_> {
     fn name(&self, expr: &ast::Expr) -> String {
-        let is_column = |own: &ast::Expr| matches!(&own.kind, Kind::Column(parts) if parts.last().is_some_and(|last| *last == self.noted(own)));
+        let is_column = |own: &ast::Expr| match &own.kind {
+            Kind::Column(parts) => parts.last().is_some_and(|last| *last == self.noted(own)),
+            _ => false,
+        };
         match &expr.kind {
             Kind::Column(parts) if !self.noted(expr).ends_with("()") => {
                 parts.last().cloned().unwrap_or_default()

@@ -4,22 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Column, ColumnId, Expr, ExprKind, Type, Value};
-use penstock_sql_plan::{Aggregation, Measure, Phase, Plan};
+use penstock_sql_plan::{Plan, passed_on};
 use penstock_sql_syntax::ast;
 
 use super::grouping::Groups;
 use crate::context::mistake;
 use crate::copy::{note_columns, substitute};
 use crate::expressions::{Clause, Grouped, Resolver, Step, is_same};
-
-pub fn aggregation(
-    input: Plan,
-    keys: Vec<(Column, Expr)>,
-    measures: Vec<(Column, Measure)>,
-) -> Plan {
-    let (input, reads, gives) = (Box::new(input), Phase::Values, Phase::Values);
-    Plan::Aggregate(Aggregation { input, keys, measures, reads, gives })
-}
 
 pub fn refuse_groupings(resolver: &Resolver<'_>) -> Result<()> {
     match resolver.pending.groupings.first() {
@@ -69,7 +60,7 @@ impl Groups {
             gone.remove(&column.id);
         }
         self.redirect(resolver, later, &columns, &gone)?;
-        Ok(aggregation(input, keys, measures))
+        Ok(input.aggregate(keys, measures))
     }
 
     /// Gives each row once for each set, with nulls for the keys that are not in it. `keys` then
@@ -106,7 +97,7 @@ impl Groups {
         {
             return Ok(input);
         }
-        keys.extend(columns.iter().map(|column| (column.clone(), column.expr())));
+        keys.extend(passed_on(&columns));
         columns.extend(passed);
         Ok(Plan::Expand { input: Box::new(input), columns, projections })
     }

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Column, ColumnId, common_type};
-use penstock_sql_plan::{JoinKind, Plan};
+use penstock_sql_plan::{JoinKind, Plan, fresh};
 use penstock_sql_syntax::ast::{self, Body, SetOperator};
 
 use super::set_operation::{self, check_width, retyped};
 use super::sharing::for_readers;
 use crate::context::{Chain, Context, links, mistake};
 use crate::copy::renewed;
-use crate::reads::{Read, reads, reads_of_body, reads_with_ctes};
+use crate::reads::{reads, reads_of_body, reads_with_ctes};
 use crate::relations::renamed;
 use crate::scope::is_same_name;
 
@@ -70,12 +70,12 @@ pub fn with_ctes(
     }
     let mut counts: HashMap<String, usize> = HashMap::new();
     for read in reads_with_ctes(query) {
-        *counts.entry(read.name.last().to_lowercase()).or_default() += 1;
+        *counts.entry(read.last().to_lowercase()).or_default() += 1;
     }
     let mut ctes = Ctes::default();
     for cte in &query.ctes {
         let (name, key) = (cte.name.last(), cte.name.last().to_lowercase());
-        let own_reads = reads(&cte.query).into_iter().filter(|own| is_read_of(*own, name));
+        let own_reads = reads(&cte.query).into_iter().filter(|own| is_read_of(own, name));
         let own_reads = if query.is_recursive { own_reads.count() } else { 0 };
         let plan = ctes.around(cx, |cx| match own_reads {
             _ if ctes.0.contains_key(&key) => {
@@ -103,10 +103,10 @@ fn recursive(cx: Context<'_>, cte: &ast::Cte) -> Result<Plan> {
         Err(several) => set_operation::resolve(cx, SetOperator::Union, true, several)?,
     };
     let anchor = renamed(anchor, &cte.columns)?;
-    let columns = Vec::from_iter(anchor.columns().iter().map(Column::fresh));
+    let columns = fresh(&anchor.columns());
     let of = columns.first().ok_or_else(|| Error::invalid("a recursive CTE needs a column"))?.id;
     let mut itself = Ctes::default();
-    let last_round = Plan::LastRound { of, columns: columns.iter().map(Column::fresh).collect() };
+    let last_round = Plan::LastRound { of, columns: fresh(&columns) };
     itself.define(name, last_round, false);
     let step = itself.around(cx, |cx| super::body(cx, step, &[]))?;
     check_place(&step, of)?;
@@ -150,8 +150,8 @@ fn without_start(name: &str) -> Error {
         .hint("write it as: first rows UNION ALL next rows")
 }
 
-fn is_read_of(read: Read<'_>, cte: &str) -> bool {
-    matches!(&read.name.parts[..], [only] if is_same_name(only, cte))
+fn is_read_of(read: &ast::Name, cte: &str) -> bool {
+    matches!(&read.parts[..], [only] if is_same_name(only, cte))
 }
 
 /// Casts the columns of `step` to the types of the anchor, which must be at least as wide.

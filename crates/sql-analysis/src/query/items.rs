@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use penstock_core::Result;
-use penstock_spark_values::{Column, Value};
+use penstock_spark_values::{Column, Type, Value};
 use penstock_sql_syntax::ast::{self, ExprKind as Kind};
 
 use crate::context::mistake;
@@ -79,7 +79,7 @@ pub fn by_ordinal<'c>(
     results: &'c [Column],
     clause: &str,
 ) -> Result<Option<&'c Column>> {
-    let Kind::Literal(Value::Integer(ordinal), penstock_spark_values::Type::Int) = expr.kind else {
+    let Kind::Literal(Value::Integer(ordinal), Type::Int) = expr.kind else {
         return Ok(None);
     };
     let setting =

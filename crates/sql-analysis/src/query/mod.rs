@@ -14,7 +14,6 @@ use penstock_spark_values::{Type, Value};
 use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast::{self, Body};
 
-pub use aggregate::aggregation;
 pub use cte::{Ctes, read_cte};
 pub use pipe::pipe_step;
 pub use set_operation::widened_without_text;

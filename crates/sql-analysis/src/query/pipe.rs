@@ -10,7 +10,7 @@ use penstock_sql_syntax::ast::{self, PipeStep};
 use super::grouping::Groups;
 use super::{aggregate, items, limited, select};
 use crate::context::{Context, mistake};
-use crate::expressions::{Clause, Resolver, extended};
+use crate::expressions::{Clause, Resolver};
 use crate::relations::Relation;
 use crate::scope::Attribute;
 
@@ -69,7 +69,7 @@ fn assigned(
         true => Attribute::new(&column, &Arc::default()),
         false => own.clone(),
     });
-    Ok(Relation { scope: attributes.collect(), plan: extended(plan, vec![(column, value)]) })
+    Ok(Relation { scope: attributes.collect(), plan: plan.with_columns(vec![(column, value)]) })
 }
 
 /// Refuses what needs groups, and gives `plan` any time window that was read.

@@ -1,8 +1,8 @@
 //! `UNION`, `INTERSECT` and `EXCEPT`.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Column, Comparison, Expr, Type, common_type};
-use penstock_sql_plan::{JoinKind, Plan};
+use penstock_spark_values::{Column, Expr, Type, common_type};
+use penstock_sql_plan::{JoinKind, Plan, fresh, same};
 use penstock_sql_syntax::ast::SetOperator;
 
 use crate::context::{Context, mistake};
@@ -13,7 +13,7 @@ pub fn resolve(cx: Context<'_>, by: SetOperator, is_all: bool, inputs: Vec<Plan>
     let first = inputs.next().ok_or_else(|| Error::internal("a set operation has no input"))?;
     let plan = match by {
         SetOperator::Union => {
-            let columns = first.columns().iter().map(Column::fresh).collect();
+            let columns = fresh(&first.columns());
             Plan::Union { inputs: [first].into_iter().chain(inputs).collect(), columns }
         }
         SetOperator::Intersect => inputs
@@ -52,10 +52,8 @@ fn matched(cx: Context<'_>, left: Plan, right: Plan, kind: JoinKind, is_all: boo
     refuse_incomparable(&results)?;
     let (left, right) =
         if is_all { (numbered(cx, left)?, numbered(cx, right)?) } else { (left, right) };
-    let pairs = left.columns().into_iter().zip(right.columns());
-    let equal =
-        pairs.map(|(own, other)| own.expr().compare(Comparison::NullSafeEqual, other.expr()));
-    Ok(left.join(right, kind, Expr::all(equal)).select(&results))
+    let is_equal = same(&left.columns(), &right.columns());
+    Ok(left.join(right, kind, is_equal).select(&results))
 }
 
 fn numbered(cx: Context<'_>, input: Plan) -> Result<Plan> {

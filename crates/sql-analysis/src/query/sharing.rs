@@ -72,8 +72,10 @@ fn is_worth_sharing(plan: &Plan) -> bool {
         _ => node.inputs().is_empty() || matches!(node, Plan::Shared { .. }),
     };
     let is_own = |id: &ColumnId| {
-        let mut nodes = nodes.iter();
-        nodes.any(|own| matches!(own, Plan::Recursive { columns, .. } if columns.iter().any(|it| it.id == *id)))
+        nodes.iter().any(|node| match node {
+            Plan::Recursive { columns, .. } => columns.iter().any(|own| own.id == *id),
+            _ => false,
+        })
     };
     (nodes.len() > CHEAP_NODES || !nodes.iter().all(is_cheap))
         && !nodes.iter().any(|node| matches!(node, Plan::LastRound { of, .. } if !is_own(of)))

@@ -11,7 +11,7 @@ use penstock_sql_syntax::ast::{self, JoinCriteria, RelationKind as Kind};
 
 use super::{Relation, function};
 use crate::context::{Context, mistake, suggesting};
-use crate::expressions::{Clause, Resolver, extended, function_name};
+use crate::expressions::{Clause, Resolver, function_name};
 use crate::scope::{Attribute, Scope, Visibility};
 
 pub fn resolve(cx: Context<'_>, join: &ast::Join) -> Result<Relation> {
@@ -107,7 +107,8 @@ fn on(
         condition.conjuncts().into_iter().partition(|own| pending.awaited([own]).is_empty());
     if !later.is_empty() && kind != JoinKind::Inner {
         return Err(mistake(
-            "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION",
+            "UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.\
+             UNSUPPORTED_CORRELATED_EXPRESSION_IN_JOIN_CONDITION",
             "a subquery in the condition of this join cannot read both of its sides",
         ));
     }
@@ -170,7 +171,6 @@ fn using(
     let rights = if kind.gives_right() { right.scope.attributes() } else { &[] };
     let others = left.scope.attributes().iter().chain(rights);
     attributes.extend(others.filter(|own| !keys.contains(&own.column.id)).cloned());
-    let plan = left.plan.join(right.plan, kind, Expr::all(conditions));
-    let plan = if merged.is_empty() { plan } else { extended(plan, merged) };
+    let plan = left.plan.join(right.plan, kind, Expr::all(conditions)).with_columns(merged);
     Ok(Relation { plan, scope: attributes.into_iter().collect() })
 }

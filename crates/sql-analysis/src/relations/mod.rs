@@ -16,7 +16,7 @@ use penstock_sql_plan::Plan;
 use penstock_sql_syntax::ast::{self, RelationKind as Kind, SampleSize};
 
 use crate::context::{Context, mistake};
-use crate::expressions::{Clause, Resolver, extended};
+use crate::expressions::{Clause, Resolver};
 use crate::query;
 use crate::scope::{Attribute, Scope, Visibility};
 
@@ -38,7 +38,7 @@ impl Relation {
 
     /// What a `SELECT` without `FROM` reads.
     pub fn single_row() -> Self {
-        Self::new(Plan::Values { columns: Vec::new(), rows: vec![Vec::new()] }, &[])
+        Self::new(Plan::single_row(), &[])
     }
 
     /// `SELECT *`
@@ -179,7 +179,7 @@ fn watermark(
         Some(known) => known.column.clone(),
         None => {
             let column = Column::new(&**name, expr.data_type.clone());
-            plan = extended(plan, vec![(column.clone(), expr)]);
+            plan = plan.with_columns(vec![(column.clone(), expr)]);
             let first = Attribute::new(&column, &Arc::default());
             scope = [first].into_iter().chain(scope.attributes().iter().cloned()).collect();
             column

@@ -14,7 +14,7 @@ use penstock_sql_syntax::ast;
 use super::Relation;
 use crate::context::{Context, mistake};
 use crate::expressions::{Clause, Resolver, is_incomparable};
-use crate::query::{aggregation, widened_without_text};
+use crate::query::widened_without_text;
 use crate::scope::{Attribute, Scope};
 
 /// A name and an expression.
@@ -75,7 +75,7 @@ impl Crosstab {
         };
         let by = Column::new("pivot", self.by.data_type.clone());
         let keys = self.keys.iter().cloned().chain([(by.clone(), self.by.clone())]);
-        let groups = aggregation(input, keys.collect(), self.measures.clone());
+        let groups = input.aggregate(keys.collect(), self.measures.clone());
         let mut cells = Vec::new();
         for (name, value) in &self.values {
             for aggregate in &self.aggregates {
@@ -88,7 +88,7 @@ impl Crosstab {
             }
         }
         let keys = self.keys.iter().map(|(column, _)| (column.clone(), column.expr()));
-        Ok(aggregation(groups, keys.collect(), cells))
+        Ok(groups.aggregate(keys.collect(), cells))
     }
 
     /// Aggregates by the keys, with a copy of each measure for each value.
@@ -116,7 +116,7 @@ impl Crosstab {
                 results.push((self.column(name, aggregate), cell));
             }
         }
-        aggregation(input, self.keys.clone(), measures).project(results)
+        input.aggregate(self.keys.clone(), measures).project(results)
     }
 }
 

@@ -44,12 +44,6 @@ impl Substitution {
     }
 }
 
-/// Gives the columns of `plan` as `columns`, by position.
-pub fn renamed(plan: Plan, columns: Vec<Column>) -> Plan {
-    let exprs = Vec::from_iter(plan.columns().iter().map(Column::expr));
-    plan.project(columns.into_iter().zip(exprs).collect())
-}
-
 pub fn ids_of(columns: &[Column]) -> Ids {
     columns.iter().map(|column| column.id).collect()
 }

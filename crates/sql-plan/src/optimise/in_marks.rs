@@ -7,8 +7,8 @@ use penstock_core::Result;
 use penstock_spark_values::{Column, Comparison, Expr, ExprKind};
 
 use super::exprs::Ids;
-use crate::traverse::Rewritten;
-use crate::{JoinKind, Plan, walk_all};
+use crate::traverse::{Rewritten, walk_all};
+use crate::{JoinKind, Plan};
 
 pub fn settle_marks(roots: Vec<Plan>) -> Result<Vec<Plan>> {
     let (mut marks, mut negated) = (Ids::new(), Ids::new());

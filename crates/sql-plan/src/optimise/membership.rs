@@ -6,7 +6,7 @@
 use penstock_spark_values::{Column, Comparison, Expr, Type};
 
 use super::exprs::Substitution;
-use crate::{JoinKind, Plan};
+use crate::{JoinKind, Plan, passed_on};
 
 /// Each doubles the number of joins. Any further pairs are compared row by row.
 const MOST_HASHED_PAIRS: usize = 3;
@@ -28,7 +28,7 @@ pub fn expand_in(node: Plan) -> Plan {
         pairs.into_iter().map(|(value, member)| (named(value), named(member))).unzip();
     let read = condition.columns();
     let tested = Vec::from_iter(right.columns().into_iter().filter(|own| read.contains(&own.id)));
-    let members = tested.iter().map(|own| (own.clone(), own.expr())).chain(members);
+    let members = passed_on(&tested).into_iter().chain(members);
     let membership = Membership {
         members: right.project(members.collect()).share(),
         values: values.iter().map(|(column, _)| column.expr()).collect(),
@@ -71,7 +71,7 @@ impl Membership {
         let columns = reader.columns();
         let (tested, members) = columns.split_at(self.tested.len());
         let mut on = vec![Substitution::renaming(&self.tested, tested).applied(&self.condition)];
-        let mut kept = Vec::from_iter(tested.iter().map(|own| (own.clone(), own.expr())));
+        let mut kept = passed_on(tested);
         for ((value, member), test) in self.values.iter().zip(members).zip(tests) {
             let equal = value.clone().compare(Comparison::Equal, member.expr());
             let (is_null, lacks_member) = (value.clone().is_null(), member.expr().is_null());

@@ -17,8 +17,8 @@ mod tidy;
 
 use penstock_core::{Error, Result};
 
-use crate::traverse::Rewritten;
-use crate::{Plan, on_deep_stack, transform_all};
+use crate::traverse::{Rewritten, transform_all};
+use crate::{Plan, on_deep_stack};
 
 /// The result has the same columns, and no join in it reads across its sides.
 pub fn optimise(plan: Plan) -> Result<Plan> {
@@ -39,8 +39,7 @@ pub fn optimise_all(roots: Vec<Plan>) -> Result<Vec<Plan>> {
         let roots = for_speed(roots, |roots| rewrite_all(roots, join_order::order_joins))?;
         let roots = transform_all(roots, &mut |node| Ok(membership::expand_in(node)))?;
         let roots = for_speed(roots, prune::prune_columns)?;
-        let named =
-            roots.into_iter().zip(wanted).map(|(root, wanted)| exprs::renamed(root, wanted));
+        let named = roots.into_iter().zip(wanted).map(|(root, wanted)| root.renamed(&wanted));
         transform_all(named.collect(), &mut |node| Ok(tidy::inform_scan(tidy::tidy(node))))
     })
 }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use penstock_core::Result;
 use penstock_spark_values::{Column, ColumnId};
 
-use crate::traverse::Rewritten;
-use crate::{Aggregation, JoinKind, Plan, walk_all};
+use crate::traverse::{Rewritten, walk_all};
+use crate::{Aggregation, JoinKind, Plan};
 
 /// The columns of each root keep their positions, but not their ids.
 pub fn normalise(roots: Vec<Plan>) -> Result<Vec<Plan>> {

@@ -5,7 +5,7 @@ use penstock_spark_values::{Column, Expr};
 
 use super::exprs::{Ids, ids_of};
 use super::readers::{Requests, rewrite_for_readers};
-use crate::{JoinKind, Plan};
+use crate::{JoinKind, Plan, passed_on};
 
 pub fn prune_columns(roots: Vec<Plan>) -> Result<Vec<Plan>> {
     rewrite_for_readers(roots, |plan, wanted: Vec<Ids>, requests| {
@@ -36,12 +36,12 @@ fn prune(mut node: Plan, wanted: &Ids, requests: &mut Requests<Ids>) -> Result<P
             return prune(input.take(), wanted, requests);
         }
         Plan::Aggregate(own) if is_idle && own.keys.is_empty() => {
-            return Ok(Plan::Values { columns: Vec::new(), rows: vec![Vec::new()] });
+            return Ok(Plan::single_row());
         }
         Plan::Shared { plan, columns } => {
             requests.add(plan, wanted_at(&plan.columns(), columns, wanted));
             // Its columns are settled only later, so it cannot be known to need no projection.
-            return Ok(node.project(given.iter().map(|own| (own.clone(), own.expr())).collect()));
+            return Ok(node.project(passed_on(&given)));
         }
         Plan::Union { columns, .. } => {
             let all = std::mem::replace(columns, given);

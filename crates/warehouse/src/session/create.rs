@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use penstock_core::{Error, Result, is_url};
 use penstock_delta::{Commit, Definition, Remove, Snapshot, is_table};
 use penstock_spark_values::{Column, Field};
+use penstock_sql_connectors::JdbcTable;
 use penstock_sql_syntax::ast::{CreateTable, Name, Properties, TableDefinition};
 
 use super::scope::Scope;
 use super::{Session, delta_path};
 use crate::tables::format_named;
 use crate::{
-    Database, FilesTable, Stored, TableName, absolute_location, database_of, definition_of,
-    refuse_unsupported,
+    Database, DatabaseTable, FilesTable, Stored, TableName, absolute_location, database_of,
+    definition_of, refuse_unsupported,
 };
 
 impl Session {
@@ -182,16 +183,13 @@ pub fn is_jdbc(clauses: &TableDefinition) -> bool {
     clauses.format.as_ref().is_some_and(|format| names.contains(&&*format.to_lowercase()))
 }
 
-pub fn database_table(clauses: &TableDefinition) -> Result<crate::stored::DatabaseTable> {
+pub fn database_table(clauses: &TableDefinition) -> Result<DatabaseTable> {
     if !clauses.columns.is_empty() {
         return Err(Error::invalid("a table USING jdbc takes its columns from the database")
             .hint("leave the list out"));
     }
-    let source = penstock_sql_connectors::JdbcTable::describe(&clauses.options)?;
-    Ok(crate::stored::DatabaseTable {
-        definition: definition_of(clauses, source.fields.clone())?,
-        source,
-    })
+    let source = JdbcTable::describe(&clauses.options)?;
+    Ok(DatabaseTable { definition: definition_of(clauses, source.fields.clone())?, source })
 }
 
 fn is_delta(clauses: &TableDefinition) -> bool {

@@ -27,6 +27,7 @@ use penstock_sql_plan::{Plan, optimise};
 use penstock_sql_syntax::ast::{Name, Query, Statement, StatementKind};
 
 use self::scope::{Scope, TemporaryView};
+use crate::names::checked;
 use crate::warehouse::delta_at;
 use crate::{Entry, TableName, Warehouse, absolute_location, check_catalog, database_of};
 
@@ -298,7 +299,7 @@ impl Target {
 /// The path of ``delta.`path` ``, unless that could name a table in a database `delta`.
 fn delta_path(name: &Name) -> Option<&str> {
     let (format, path) = as_files(name)?;
-    (format == "delta" && crate::names::checked(path).is_err()).then_some(path)
+    (format == "delta" && checked(path).is_err()).then_some(path)
 }
 
 /// A result that is known without running anything.

@@ -16,7 +16,7 @@ use super::assignment::Assignments;
 use super::scope::Scope;
 use super::{Session, Target, count, values};
 
-/// Takes a plan that starts with the table's columns. Gives a condition, and the plan that it reads.
+/// Takes a plan that starts with the table's columns. Gives a condition and the plan it reads.
 pub type Selection<'a> = dyn Fn(Plan) -> Result<(Plan, Expr)> + 'a;
 
 impl Session {
@@ -97,7 +97,7 @@ impl Session {
         })
     }
 
-    /// A commit that replaces the files with selected rows by what `change` makes of all their rows.
+    /// A commit that replaces each file with a selected row by what `change` makes of its rows.
     fn rewrite(
         &self,
         target: &Target,

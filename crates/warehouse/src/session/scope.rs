@@ -6,6 +6,7 @@ use penstock_core::{Error, Position, Result};
 use penstock_delta::Definition;
 use penstock_spark_values::Settings;
 use penstock_sql_analysis::{Answer, Catalog, FilesRequest, RelationRequest, View};
+use penstock_sql_connectors::JdbcTable;
 use penstock_sql_plan::Table;
 use penstock_sql_syntax::ast::{Properties, Query};
 
@@ -20,7 +21,7 @@ pub struct TemporaryView {
 pub enum Source {
     Query { query: Arc<Query>, settings: Settings },
     Files(FilesTable),
-    Jdbc(penstock_sql_connectors::JdbcTable),
+    Jdbc(JdbcTable),
     Delta { path: String, options: Properties },
 }
 

@@ -10,7 +10,7 @@ use penstock_sql_analysis::Catalog;
 use penstock_sql_syntax::ast::{CreateView, TableDefinition};
 
 use super::Session;
-use super::create::{already_exists, check_clauses, location_of};
+use super::create::{already_exists, check_clauses, database_table, is_jdbc, location_of};
 use super::scope::{Defining, Scope, Source, TemporaryView, delta_request};
 use crate::{Stored, StoredView};
 
@@ -78,8 +78,8 @@ impl Session {
     }
 
     fn view_of_files(&self, clauses: &TableDefinition, scope: &Scope<'_>) -> Result<TemporaryView> {
-        if super::create::is_jdbc(clauses) {
-            let table = super::create::database_table(clauses)?;
+        if is_jdbc(clauses) {
+            let table = database_table(clauses)?;
             return Ok(TemporaryView {
                 definition: table.definition,
                 source: Source::Jdbc(table.source),

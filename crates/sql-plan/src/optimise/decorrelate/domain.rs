@@ -4,11 +4,11 @@
 //! through each of its nodes as further keys. The outer rows then find their own by those keys.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Column, Comparison, Expr, Type};
+use penstock_spark_values::{Column, Expr, Type};
 
 use super::{depends_on, per_key};
 use crate::optimise::exprs::{Ids, Substitution, ids_of};
-use crate::{Aggregation, JoinKind, Plan};
+use crate::{Aggregation, JoinKind, Plan, fresh, passed_on, same};
 
 pub fn join(left: Plan, right: Plan, kind: JoinKind, condition: Expr) -> Result<Plan> {
     let mut read = Ids::new();
@@ -28,21 +28,6 @@ pub fn join(left: Plan, right: Plan, kind: JoinKind, condition: Expr) -> Result<
     let domain = Domain { values, ids: ids_of(&outer), outer };
     let (right, keys) = domain.carry(right)?;
     Ok(left.join(right, kind, Expr::all([same(&domain.outer, &keys), condition])))
-}
-
-fn same(left: &[Column], right: &[Column]) -> Expr {
-    let pairs = left.iter().zip(right);
-    Expr::all(
-        pairs.map(|(left, right)| left.expr().compare(Comparison::NullSafeEqual, right.expr())),
-    )
-}
-
-fn passed(columns: &[Column]) -> impl Iterator<Item = (Column, Expr)> {
-    columns.iter().map(|own| (own.clone(), own.expr()))
-}
-
-fn fresh(columns: &[Column]) -> Vec<Column> {
-    columns.iter().map(Column::fresh).collect()
 }
 
 struct Domain {
@@ -83,7 +68,7 @@ impl Domain {
             }
             Plan::Union { inputs, columns } => return self.union(inputs, columns),
             Plan::Values { columns, rows } => {
-                let input = Box::new(Plan::Values { columns: Vec::new(), rows: vec![Vec::new()] });
+                let input = Box::new(Plan::single_row());
                 return self.carry(Plan::Expand { input, columns, projections: rows });
             }
             _ => {}
@@ -94,7 +79,7 @@ impl Domain {
         }
         self.bind(&mut node, &keys);
         match &mut node {
-            Plan::Project { columns, .. } => columns.extend(passed(&keys)),
+            Plan::Project { columns, .. } => columns.extend(passed_on(&keys)),
             Plan::Distinct { keys: own, .. } => own.extend(keys.iter().cloned()),
             Plan::Window { partition: own, .. } | Plan::Sessions { keys: own, .. } => {
                 own.extend(keys.iter().map(Column::expr));
@@ -109,7 +94,7 @@ impl Domain {
                 node = per_key::limit(input, &keys, order, *offset, *count);
             }
             Plan::Aggregate(own) if own.keys.is_empty() => return self.totals(own, &keys),
-            Plan::Aggregate(own) => own.keys.extend(passed(&keys)),
+            Plan::Aggregate(own) => own.keys.extend(passed_on(&keys)),
             Plan::Join { right, kind: JoinKind::Full, condition, .. } => {
                 let others;
                 (**right, others) = self.carry(right.take())?;
@@ -142,7 +127,7 @@ impl Domain {
     fn totals(&self, totals: &mut Aggregation, keys: &[Column]) -> Result<Keyed> {
         let defaults = per_key::defaults(totals)?;
         let input = Box::new(totals.input.take());
-        let groups = Aggregation { input, keys: passed(keys).collect(), ..totals.clone() };
+        let groups = Aggregation { input, keys: passed_on(keys), ..totals.clone() };
         let (values, all) = self.read();
         let joined = values.join(Plan::Aggregate(groups), JoinKind::Left, same(&all, keys));
         Ok((joined.with_columns(defaults), all))

@@ -24,7 +24,7 @@ impl Side {
         Self { ids: plan.column_ids(), plan, conjuncts: Vec::new() }
     }
 
-    /// Takes `conjunct` if it is about this side alone. If not, takes what it implies for this side.
+    /// Takes `conjunct` if it is about this side alone, or else what it implies for this side.
     fn offer(&mut self, conjunct: Expr) -> Option<Expr> {
         if !conjunct.is_volatile() && reads_only(&conjunct, &self.ids) {
             self.conjuncts.push(conjunct);

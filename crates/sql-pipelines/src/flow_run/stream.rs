@@ -1,108 +1,23 @@
-//! Decides what one flow must do, runs it and writes its checkpoint. The commit is the table's.
+//! A flow into a streaming table, which goes on from its offsets and its state.
 
 use std::collections::BTreeMap;
 
-use penstock_checkpoint::{Marker, Store};
-use penstock_core::{Code, Error, LogLevel, Result};
-use penstock_delta::{Changes, Definition, Writer};
+use penstock_core::{Error, Result};
+use penstock_delta::Changes;
 use penstock_sql_analysis::is_streaming;
-use penstock_sql_streams::{Step, Tally, why_unrepeatable};
-use serde::{Deserialize, Serialize};
+use penstock_sql_connectors::Rows;
+use penstock_sql_streams::{Step, Tally};
+use penstock_warehouse::Contents;
 
-use crate::analysis::Analysed;
+use super::{Checkpoint, FlowRun, Prepared, Record};
 use crate::inputs::unknown_input;
 use crate::offsets::{Advance, Change, Offset, StreamOffsets};
-use crate::recipe::{Mode, Recipe, Shape};
-use crate::seen::SeenColumns;
-use crate::target::Target;
-use crate::{Dataset, Flow, Graph, Kind, Refresh, batch};
+use crate::recipe::{Mode, Recipe};
 
 const IGNORE_CHANGED_FILES: &str = "penstock.stream.ignoreChangedFiles";
 const OVERWRITE_EDITS: &str = "penstock.cdc.overwriteEdits";
 
-pub(crate) type Checkpoint = penstock_checkpoint::Checkpoint<Record, Offset>;
-
-/// What a checkpoint knows of its flow.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub(crate) struct Record {
-    applies_changes: bool,
-    /// For a view: its definition, settings and the columns of its inputs.
-    fingerprint: String,
-    /// The version of its table that the batch made.
-    table_version: u64,
-    /// By operator.
-    shapes: BTreeMap<String, Shape>,
-    /// How far each `WATERMARK` clause has come.
-    watermarks: Vec<Option<i64>>,
-    /// For AUTO CDC: `SEQUENCE BY`.
-    sequence: String,
-    pub seen: SeenColumns,
-}
-
-/// What a flow has made ready for the commit.
-pub(crate) struct Prepared {
-    pub store: Store,
-    pub marker: Marker,
-    pub checkpoint: Checkpoint,
-    pub writers: Vec<Writer>,
-    pub replaces_rows: bool,
-    /// Why a view was computed in full.
-    pub reason: Option<String>,
-    pub tallies: Vec<(Tally, Option<i64>)>,
-}
-
-pub(crate) struct FlowRun<'a> {
-    pub graph: &'a Graph,
-    pub refresh: &'a Refresh,
-    pub index: (usize, usize),
-    pub analysed: &'a Analysed,
-    pub target: &'a Target,
-    pub definition: &'a Definition,
-}
-
 impl FlowRun<'_> {
-    fn dataset(&self) -> &Dataset {
-        &self.graph.project.datasets[self.index.0]
-    }
-
-    fn flow(&self) -> &Flow {
-        &self.dataset().flows[self.index.1]
-    }
-
-    /// `None` if there is nothing to do.
-    pub fn prepare(&self) -> Result<Option<Prepared>> {
-        let mut prepared = self.blank()?;
-        let has_run = match self.dataset().kind {
-            Kind::MaterializedView => self.view(&mut prepared)?,
-            _ if self.flow().is_once && prepared.marker.batch > 0 => false,
-            _ => self.stream(&mut prepared)?,
-        };
-        if has_run {
-            let version = self.target.snapshot.as_ref().map_or(0, |own| own.version() + 1);
-            prepared.checkpoint.definition.table_version = version;
-            prepared.store.save(prepared.marker, &prepared.checkpoint)?;
-        }
-        Ok(has_run.then_some(prepared))
-    }
-
-    fn blank(&self) -> Result<Prepared> {
-        let applies_changes = self.analysed.changes.is_some();
-        Ok(Prepared {
-            store: self.target.store(self.dataset(), self.flow()),
-            marker: self.target.marker(self.flow())?,
-            checkpoint: Checkpoint {
-                definition: Record { applies_changes, ..Record::default() },
-                offsets: BTreeMap::new(),
-                watermark: None,
-                state: BTreeMap::new(),
-            },
-            writers: Vec::new(),
-            replaces_rows: applies_changes,
-            reason: None,
-            tallies: Vec::new(),
-        })
-    }
-
     /// Fails if the stream could not go on from its checkpoint.
     pub fn check_state(&self) -> Result<()> {
         let mut prepared = self.blank()?;
@@ -133,45 +48,6 @@ impl FlowRun<'_> {
         recipe.rows(&mut step, self.dataset(), self.analysed, functions).map(drop)
     }
 
-    fn recipe(&self, prepared: &Prepared, mode: Mode, changes: BTreeMap<String, Change>) -> Recipe {
-        let Checkpoint { definition, state, .. } = &prepared.checkpoint;
-        let stored = |(operator, shape): (&String, &Shape)| {
-            (operator.clone(), (shape.clone(), state.get(operator).cloned().unwrap_or_default()))
-        };
-        let old = self.target.current().filter(|_| definition.applies_changes);
-        Recipe {
-            dataset: self.index.0,
-            flow: self.index.1,
-            mode,
-            changes,
-            state: (prepared.marker.batch > 0)
-                .then(|| definition.shapes.iter().map(stored).collect()),
-            store: prepared.store.clone(),
-            marker: prepared.marker.next(),
-            location: self.target.location.clone(),
-            definition: self.definition.clone(),
-            old_files: old.map_or_else(Vec::new, |snapshot| snapshot.files().to_vec()),
-        }
-    }
-
-    /// Returns whether the batch follows a watermark.
-    fn run(&self, prepared: &mut Prepared, recipe: &Recipe) -> Result<bool> {
-        let Graph { project, functions, .. } = self.graph;
-        let (dataflow, outputs) = batch::plan(project, functions, self.analysed, recipe)?;
-        prepared.marker = recipe.marker;
-        prepared.store.prepare(recipe.marker)?;
-        self.refresh.runner.run(dataflow, &self.refresh.run.child(None)?)?;
-        prepared.writers.extend(outputs.rows);
-        prepared.tallies.extend(outputs.tallies.lock().iter());
-        for output in outputs.state {
-            let files = prepared.checkpoint.state.entry(output.operator.clone()).or_default();
-            files.retain(|_| output.appends);
-            files.extend(output.writer.written()?);
-            prepared.checkpoint.definition.shapes.insert(output.operator, output.shape);
-        }
-        Ok(outputs.follows_watermark)
-    }
-
     fn way_out(&self) -> String {
         match self.graph.warehouse.bindings() {
             Some(_) => {
@@ -181,76 +57,8 @@ impl FlowRun<'_> {
         }
     }
 
-    fn announce(&self, text: &str) {
-        self.refresh.run.log(LogLevel::Basic, &self.flow().name, text);
-    }
-
-    fn view(&self, prepared: &mut Prepared) -> Result<bool> {
-        let blank = prepared.checkpoint.clone();
-        let recipe = match self.update_of_view(prepared)? {
-            Ok(None) => return Ok(false),
-            Ok(Some(recipe)) => recipe,
-            Err(reason) => {
-                (prepared.checkpoint, prepared.reason) = (blank, Some(reason));
-                self.recipe(prepared, Mode::WholeView, BTreeMap::new())
-            }
-        };
-        self.announce(if prepared.reason.is_some() { "computing" } else { "reading new rows" });
-        prepared.replaces_rows = !matches!(recipe.mode, Mode::RowsGained);
-        self.run(prepared, &recipe)?;
-        let Checkpoint { definition, offsets, .. } = &mut prepared.checkpoint;
-        definition.fingerprint = self.analysed.fingerprint();
-        let home = &self.graph.project.spec.home;
-        let inputs = self.analysed.reads.inputs.iter();
-        *offsets = inputs.map(|(key, input)| (key.clone(), input.offset(home))).collect();
-        Ok(true)
-    }
-
-    /// The inner `Err` says why the view must be computed in full.
-    fn update_of_view(&self, prepared: &mut Prepared) -> Result<Result<Option<Recipe>, String>> {
-        let recompute = |reason: &str| Ok(Err(reason.to_owned()));
-        let Some(table) = self.target.current().filter(|_| prepared.marker.batch > 0) else {
-            return recompute(
-                self.target.restart.unwrap_or("the table was made by another writer"),
-            );
-        };
-        prepared.checkpoint = match prepared.store.load(prepared.marker) {
-            Err(error) if error.code != Code::Unsupported => return recompute(&error.message),
-            loaded => loaded?,
-        };
-        let Checkpoint { definition: record, offsets, .. } = &prepared.checkpoint;
-        if record.fingerprint != self.analysed.fingerprint() {
-            return recompute("its query, its settings or the columns of an input changed");
-        }
-        if table.changes_since(record.table_version)? != Changes::Appended(Vec::new())
-            || table.definition() != self.definition
-        {
-            return recompute("another writer changed the table");
-        }
-        if let Some(reason) = why_unrepeatable(&self.analysed.plan) {
-            return recompute(reason);
-        }
-        let mut changes = BTreeMap::new();
-        for (key, input) in &self.analysed.reads.inputs {
-            let Some(offset) = offsets.get(key) else { return recompute("it has a new input") };
-            let change = input.change_since(offset, key, &self.graph.project.spec.home)?;
-            changes.extend(change.map(|change| (key.clone(), change)));
-        }
-        if changes.is_empty() {
-            return Ok(Ok(None));
-        }
-        let recipe = self.recipe(prepared, Mode::RowsGained, changes);
-        let (past, plan) = (recipe.past(self.analysed)?, &self.analysed.plan);
-        let step = Step::new(&past, &self.graph.functions, &self.analysed.settings);
-        Ok(match step.rows_gained(plan) {
-            Ok(_) => Ok(Some(recipe)),
-            Err(_) => step
-                .can_update_aggregates(plan)
-                .map(|()| Some(Recipe { mode: Mode::Aggregates, ..recipe })),
-        })
-    }
-
-    fn stream(&self, prepared: &mut Prepared) -> Result<bool> {
+    /// Returns whether it has run.
+    pub(super) fn stream(&self, prepared: &mut Prepared) -> Result<bool> {
         let has_begun = prepared.marker.batch > 0;
         self.resume(prepared)?;
         let before = prepared.checkpoint.offsets.clone();
@@ -319,9 +127,8 @@ impl FlowRun<'_> {
             )?;
             if !polled.items.is_empty() {
                 let mut grown = stream.clone();
-                grown.rows = Some(penstock_sql_connectors::Rows(polled.items.into()));
-                changes
-                    .insert(key.clone(), Change::Grew(penstock_warehouse::Contents::Stream(grown)));
+                grown.rows = Some(Rows(polled.items.into()));
+                changes.insert(key.clone(), Change::Grew(Contents::Stream(grown)));
             }
             is_behind |= polled.lag > 0;
             prepared.checkpoint.offsets.insert(key.clone(), Offset::Feed(polled.progress));
