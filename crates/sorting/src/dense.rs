@@ -15,6 +15,7 @@ const SLACK: usize = size_of::<u128>();
 
 pub struct Dense {
     pub len: usize,
+    /// The bytes of one row. Constant columns take none, so it may be 0.
     pub stride: usize,
     pub rows: Vec<u8>,
     /// The texts of columns whose lengths differ too much to pad them.
@@ -67,6 +68,7 @@ impl Code {
         self.least.wrapping_add((word & self.mask) as i64)
     }
 
+    /// Leaves the neighbouring bytes as they are, though it stores eight.
     fn write(self, values: &[i64], rows: &mut [u8], stride: usize) {
         for (row, value) in values.iter().enumerate().filter(|_| self.mask != 0) {
             if let Some(bytes) = rows[row * stride + self.at..].first_chunk_mut() {
@@ -130,6 +132,7 @@ impl Draft {
     }
 }
 
+/// `rows` starts at the place of the text in the first row.
 fn write_texts<T: ByteViewType>(values: &GenericByteViewArray<T>, rows: &mut [u8], stride: usize) {
     for (row, (&view, value)) in values.views().iter().zip(values.bytes_iter()).enumerate() {
         let target = &mut rows[row * stride..];
@@ -160,14 +163,10 @@ impl Dense {
         let mut rows = vec![0; batch.len() * stride + SLACK];
         integers.iter().for_each(|(code, values)| code.write(values, &mut rows, stride));
         for (own, column) in columns.iter().zip(batch.columns()) {
-            match (&own.form, column.as_string_view_opt()) {
-                (Form::Text(Text { start: None, at, .. }), Some(texts)) => {
-                    write_texts(texts, &mut rows[*at..], stride)
-                }
-                (Form::Text(Text { start: None, at, .. }), None) => {
-                    write_texts(column.as_binary_view(), &mut rows[*at..], stride)
-                }
-                _ => {}
+            let Form::Text(Text { start: None, at, .. }) = own.form else { continue };
+            match column.as_string_view_opt() {
+                Some(texts) => write_texts(texts, &mut rows[at..], stride),
+                None => write_texts(column.as_binary_view(), &mut rows[at..], stride),
             }
         }
         heap.extend([0; SLACK]);

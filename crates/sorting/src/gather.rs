@@ -1,4 +1,5 @@
-//! Copies rows out of many dense batches. Unlike Arrow's `interleave`, a call costs nothing per batch.
+//! Copies rows out of many dense batches. A call costs nothing per batch, except for the loose
+//! columns that are left to Arrow's `interleave`.
 //!
 //! Nearly every row misses the cache. So some hundred are touched first, in a loop without branches
 //! in which the processor waits for many at once, and then their columns are read.
@@ -23,6 +24,7 @@ const LARGEST_BUFFER: usize = 1 << 30;
 const TOUCHED_ROWS: usize = 256;
 const CACHE_LINE: usize = 64;
 
+/// A batch, and a row in it.
 type Place = (usize, usize);
 
 pub struct Gatherer {
@@ -162,17 +164,14 @@ impl Gatherer {
     }
 
     pub fn gather(&self, items: &[u64]) -> Result<Batch> {
-        self.gather_at(
-            &Vec::from_iter(items.iter().map(|&item| self.addresses.locate(item))),
-            |_| true,
-        )
+        let places = Vec::from_iter(items.iter().map(|&item| self.addresses.locate(item)));
+        self.gather_at(&places, |_| true)
     }
 
     /// One of the batches as it came, with only the columns that are `wanted`.
     pub fn unpack(&self, batch: usize, wanted: &[usize]) -> Result<Batch> {
-        self.gather_at(&Vec::from_iter((0..self.lengths[batch]).map(|row| (batch, row))), |index| {
-            wanted.contains(&index)
-        })
+        let places = Vec::from_iter((0..self.lengths[batch]).map(|row| (batch, row)));
+        self.gather_at(&places, |index| wanted.contains(&index))
     }
 
     fn gather_at(&self, places: &[Place], is_wanted: impl Fn(usize) -> bool) -> Result<Batch> {
@@ -206,10 +205,8 @@ impl Gatherer {
         let finish = |(source, values): (&Source, Option<Values>)| {
             values.map_or_else(|| Ok(unused_column(places.len())), |own| source.finish(own, places))
         };
-        Ok(Batch::new(
-            self.columns.iter().zip(all).map(finish).collect::<Result<_>>()?,
-            places.len(),
-        ))
+        let columns = self.columns.iter().zip(all).map(finish).collect::<Result<_>>()?;
+        Ok(Batch::new(columns, places.len()))
     }
 
     fn gather_texts(&self, texts: &[Text], rows: &[(usize, &[u8])], values: &mut Values) {

@@ -84,7 +84,7 @@ fn merge(
     runs: Vec<Run>,
     take: &mut dyn FnMut(Sorted) -> Result<()>,
 ) -> Result<()> {
-    let slice_bytes = Budget::of(cx).slice_bytes;
+    let Budget { block_bytes, slice_bytes, .. } = Budget::of(cx);
     let mut loaded: Vec<Vec<Batch>> = vec![Vec::new(); runs.len()];
     let leftovers = cx.reserve_memory();
     let mut waiting: Vec<(usize, Block)> = Vec::new();
@@ -115,7 +115,7 @@ fn merge(
             slice.extend((ready > 0).then(|| last.slice(0, ready)));
             batches.extend((ready < last.len()).then(|| last.slice(ready, last.len() - ready)));
         }
-        leftovers.resize(loaded.iter().flatten().count() * Budget::of(cx).block_bytes);
+        leftovers.resize(loaded.iter().flatten().count() * block_bytes);
         let reservation = cx.reserve_memory();
         reservation.grow(bytes + slice.iter().map(|rows| keys.working_memory(rows)).sum::<usize>());
         take(Sorted::new(cx, keys, Held::all(cx, keys, slice)?, reservation)?)?;

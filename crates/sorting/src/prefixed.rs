@@ -8,10 +8,10 @@ use std::cmp::Ordering;
 use arrow::row::Rows;
 use penstock_core::{NodeContext, Result, RowOrder};
 
-use super::SortKeys;
-use super::address::Addresses;
-use super::gather::Gatherer;
-use super::partition::{fill_items, sort_in_parts};
+use crate::SortKeys;
+use crate::address::Addresses;
+use crate::gather::Gatherer;
+use crate::partition::{fill_items, sort_in_parts};
 
 /// So few ties are compared by their whole keys.
 const FEW: usize = 8;

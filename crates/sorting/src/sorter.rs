@@ -26,11 +26,13 @@ pub struct Sorter {
     runs: Vec<Run>,
 }
 
+/// A batch that waits to be sorted.
 pub struct Held {
     rows: Dense,
     surveys: Vec<Survey>,
     /// What the batch took as it came.
     loose_bytes: usize,
+    /// What sorting its rows takes besides.
     working_bytes: usize,
 }
 
@@ -70,12 +72,8 @@ impl Sorter {
         }
         self.fresh_memory.grow(batch.memory_size());
         self.fresh.push(batch);
-        match self.fresh_memory.size()
-            < GROUP_BYTES.min(self.cx.run().resources().memory_limit / 32)
-        {
-            true => Ok(()),
-            false => self.hold_fresh(),
-        }
+        let group_bytes = GROUP_BYTES.min(self.cx.run().resources().memory_limit / 32);
+        if self.fresh_memory.size() < group_bytes { Ok(()) } else { self.hold_fresh() }
     }
 
     /// Hands `take` the pieces of the result, in order.
@@ -129,7 +127,7 @@ impl Sorted {
         cx: &NodeContext,
         keys: &SortKeys,
         held: Vec<Held>,
-        _reservation: MemoryReservation,
+        reservation: MemoryReservation,
     ) -> Result<Self> {
         let loose_bytes = held.iter().map(|own| own.loose_bytes + own.working_bytes).sum();
         let (rows, surveys): (_, Vec<_>) =
@@ -139,7 +137,7 @@ impl Sorted {
             Some(layout) => layout.sort(cx)?,
             None => prefixed::sort(cx, keys, &rows)?,
         };
-        Ok(Self { rows, order, loose_bytes, _reservation })
+        Ok(Self { rows, order, loose_bytes, _reservation: reservation })
     }
 
     /// In a piece, with what sorting it again would take.
