@@ -12,7 +12,6 @@ mod memory_group_by;
 mod normaliser;
 mod runs;
 mod sort_rows;
-pub mod sorting;
 mod summary;
 mod unique;
 mod unique_by_hash;

@@ -8,11 +8,11 @@ use penstock_core::{
 };
 use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
 use penstock_hop_values::KeyEncoder;
+use penstock_sorting::{Key, SortKeys, Sorter};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::runs::Runs;
-use crate::sorting::{Sorter, sort_keys};
 
 /// Sorts rows by fields. Rows with equal keys keep their order, and nulls are the lowest values.
 ///
@@ -108,6 +108,15 @@ impl Transform for SortRows {
         });
         Ok(Step::new(output, sort).prepared_by(0, parse_keys))
     }
+}
+
+/// Columns, each in the order of its encoder. There must be at least one.
+fn sort_keys(keys: Vec<(usize, KeyEncoder)>) -> Result<SortKeys> {
+    let key = |(column, encoder): (usize, KeyEncoder)| {
+        let (data_type, options) = (encoder.data_type(), encoder.sort_options());
+        Key::encoded(column, data_type, options, move |values| encoder.encode(values))
+    };
+    SortKeys::new(keys.into_iter().map(key).collect())
 }
 
 struct Sort {

@@ -127,8 +127,8 @@ impl Operator for Joining {
             }
         }
         for (side, cursor) in cursors.iter_mut().enumerate() {
-            while self.keeps[side] && !cursor.is_done() {
-                cursor.pass_alone(cursor.left_in_batch(), side, &mut out)?;
+            if self.keeps[side] {
+                cursor.pass_rest(side, &mut out)?;
             }
         }
         out.flush()?;

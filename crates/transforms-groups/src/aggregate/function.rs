@@ -10,7 +10,6 @@ use super::accumulator::Nulls;
 use super::concat::ConcatDistinct;
 use super::count::CountDistinct;
 use super::statistics::{Deviation, Percentile, Quantile};
-
 use super::{
     Aggregate, Choice, Concat, Count, Digits, Joining, Ranking, Reading, null_is_minimum,
     nulls_are_zero,

@@ -108,6 +108,14 @@ impl Cursor {
         self.advance(count)
     }
 
+    /// Adds all the rows that are left, as [`pass_alone`](Self::pass_alone) does.
+    pub fn pass_rest(&mut self, side: usize, out: &mut Gatherer<'_>) -> Result<()> {
+        while !self.is_done() {
+            self.pass_alone(self.left_in_batch(), side, out)?;
+        }
+        Ok(())
+    }
+
     /// Moves past the rows that have the current key, and puts them into `group` if there is one.
     pub fn take_equal(&mut self, mut group: Option<&mut Group>) -> Result<()> {
         let mut count = self.count_equal();

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use arrow::array::BinaryViewArray;
+use arrow::compute::SortOptions;
+use arrow::datatypes::DataType;
 use penstock_core::{BatchStore, Batches, Failures, NodeContext, Result};
-use penstock_hop_values::{Field, KeyEncoder, ValueType};
-use penstock_transforms_groups::sorting::{Sorter, sort_keys};
+use penstock_sorting::{Key, SortKeys, Sorter};
 
 use super::keys::KeyReader;
 
 /// Rows with equal keys keep their order.
 pub fn presorted(input: Batches, keys: &KeyReader, cx: &NodeContext) -> Result<Batches> {
-    let bytewise = KeyEncoder::exact(&Field::new("", ValueType::Binary));
-    let mut sorter = Sorter::new(cx, sort_keys(vec![(0, bytewise)])?);
+    let bytewise = Key::new(0, DataType::BinaryView, SortOptions::default());
+    let mut sorter = Sorter::new(cx, SortKeys::new(vec![bytewise])?);
     for batch in input {
         let batch = batch?;
         let mut failures = Failures::new();

@@ -186,9 +186,7 @@ impl Operator for Pairing {
             cursors[side].pass_alone(count, side, &mut out)?;
         }
         for (side, cursor) in cursors.iter_mut().enumerate() {
-            while !cursor.is_done() {
-                cursor.pass_alone(cursor.left_in_batch(), side, &mut out)?;
-            }
+            cursor.pass_rest(side, &mut out)?;
         }
         out.flush()
     }

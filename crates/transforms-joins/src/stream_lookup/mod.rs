@@ -6,7 +6,7 @@ mod table;
 
 use penstock_core::{Batch, Error, Result, Task};
 use penstock_hop_pipeline::{Links, PlanContext, Step, Transform};
-use penstock_hop_values::{Schema, ValueType};
+use penstock_hop_values::{Schema, ValueType, nulls};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -108,7 +108,7 @@ impl Transform for StreamLookup {
             let default = default::of(cx, value, field).unwrap_or_else(|error| {
                 cx.warn(Error::warning(&error.message));
                 unfit_default.get_or_insert(error);
-                penstock_hop_values::nulls(field, 1)
+                nulls(field, 1)
             });
             indices.push(index);
             defaults.push(default);
