@@ -155,21 +155,12 @@ impl Closure {
     fn emit(&self, ids: &ArrayRef, rows: Vec<(u32, u32, i64)>, out: &mut Emitter) -> Result<()> {
         let (ids, to_parent_type) = (ids.clone(), self.to_parent_type.clone());
         out.defer(move |out| {
-            let parents = compute::take(
-                &ids,
-                &UInt32Array::from_iter_values(rows.iter().map(|r| r.0)),
-                None,
-            )?;
-            let children = compute::take(
-                &ids,
-                &UInt32Array::from_iter_values(rows.iter().map(|r| r.1)),
-                None,
-            )?;
+            let ids_at = |nodes: UInt32Array| compute::take(&ids, &nodes, None);
+            let parents = ids_at(UInt32Array::from_iter_values(rows.iter().map(|row| row.0)))?;
+            let children = ids_at(UInt32Array::from_iter_values(rows.iter().map(|row| row.1)))?;
             let distances = Arc::new(Int64Array::from_iter_values(rows.iter().map(|row| row.2)));
-            out.emit(Batch::new(
-                vec![to_parent_type.convert_all(&parents)?, children, distances],
-                rows.len(),
-            ))
+            let parents = to_parent_type.convert_all(&parents)?;
+            out.emit(Batch::new(vec![parents, children, distances], rows.len()))
         })
     }
 }

@@ -1,10 +1,9 @@
-use arrow::compute;
 use penstock_core::{Result, Task};
 use penstock_hop_pipeline::{Links, PlanContext, Step, Transform};
-use penstock_hop_values::text::equals_ignore_case;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::branches::Branches;
 use crate::condition::{Condition, Operand};
 
 /// Keeps the rows that meet a condition, or sends them and the others to two transforms.
@@ -37,20 +36,10 @@ impl Transform for FilterRows {
             let column = cx.main().column(name)?;
             Ok(Some(Operand { index: column.index(), field: column.stored_field().clone() }))
         })?;
-        // A name that is left over from a deleted transform counts as no target.
-        let known = &cx.execution().file.transforms;
-        let [has_true, has_false] = [&self.send_true_to, &self.send_false_to]
-            .map(|target| known.iter().any(|entry| equals_ignore_case(&entry.name, target)));
+        let branches = Branches::new(cx, &self.send_true_to, &self.send_false_to);
         let task = Task::map(move |batch, out| {
             let meets = predicate.evaluate(&batch, out)?;
-            if has_false {
-                out.send(1, batch.filter(&compute::not(&meets)?)?)?;
-            }
-            match (has_true, has_false) {
-                (true, _) => out.send(0, batch.filter(&meets)?),
-                (false, true) => Ok(()),
-                (false, false) => out.emit(batch.filter(&meets)?),
-            }
+            branches.send(&batch, &meets, out)
         });
         Ok(Step::new(cx.input().clone(), task))
     }

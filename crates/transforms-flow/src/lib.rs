@@ -4,6 +4,7 @@ mod abort;
 mod append;
 mod block_until;
 mod blocking;
+pub mod branches;
 mod clone_row;
 mod closure;
 pub mod condition;

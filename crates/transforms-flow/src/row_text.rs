@@ -3,7 +3,7 @@
 use arrow::array::{Array, StringViewArray};
 use penstock_core::{Batch, Result};
 use penstock_hop_pipeline::{Column, PlanContext};
-use penstock_hop_values::ValueType;
+use penstock_hop_values::{ValueType, strings};
 
 /// Reads fields as text.
 pub struct RowText(Vec<Column>);
@@ -29,7 +29,7 @@ impl RowText {
     }
 
     pub fn read(&self, batch: &Batch) -> Result<RowTexts> {
-        let read = |column: &Column| penstock_hop_values::strings(&column.values(batch)?).cloned();
+        let read = |column: &Column| strings(&column.values(batch)?).cloned();
         self.0.iter().map(read).collect::<Result<_>>().map(RowTexts)
     }
 }

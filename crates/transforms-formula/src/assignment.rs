@@ -1,11 +1,12 @@
 //! Runs expressions over a batch, one after another, and stores each result in a field.
 
 use arrow::array::ArrayRef;
-use arrow::compute::{is_not_null, kernels::zip::zip};
+use arrow::compute::is_not_null;
+use arrow::compute::kernels::zip::zip;
 use penstock_core::{Batch, Error, Failure, Failures, NodeContext, Result, Task, closest, quoted};
 use penstock_hop_model::Located;
 use penstock_hop_pipeline::{PlanContext, Step};
-use penstock_hop_values::{Converter, Field, Rules, Schema, ValueType, nulls};
+use penstock_hop_values::{Converter, Field, Rules, Schema, Value as HopValue, ValueType, nulls};
 
 use crate::code::Code;
 use crate::value::{Outcome, Value, array_of, values_of};
@@ -117,8 +118,8 @@ impl Expression {
         const LISTED: usize = 6;
         let operands = self.inputs.iter().zip(arrays).take(LISTED).map(|(input, array)| {
             let Field { name, kind, .. } = &input.field;
-            match penstock_hop_values::Value::at(array, *kind, row) {
-                Ok(penstock_hop_values::Value::Null) | Err(_) => format!("{name} = null"),
+            match HopValue::at(array, *kind, row) {
+                Ok(HopValue::Null) | Err(_) => format!("{name} = null"),
                 Ok(value) => format!("{name} = {}", quoted(&value.to_java_string(self.rules.zone))),
             }
         });

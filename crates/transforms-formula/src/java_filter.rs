@@ -1,12 +1,11 @@
 //! The Java Filter transform.
 
 use arrow::array::BooleanArray;
-use arrow::compute;
 use penstock_core::{Failures, Result, Task};
 use penstock_hop_model::Located;
 use penstock_hop_pipeline::{Links, PlanContext, Step, Transform};
 use penstock_hop_values::ValueType;
-use penstock_hop_values::text::equals_ignore_case;
+use penstock_transforms_flow::branches::Branches;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -43,9 +42,7 @@ impl Transform for JavaFilter {
     }
 
     fn plan(&self, cx: &PlanContext) -> Result<Step> {
-        let known = &cx.execution().file.transforms;
-        let [has_true, has_false] = [&self.send_true_to, &self.send_false_to]
-            .map(|target| known.iter().any(|entry| equals_ignore_case(&entry.name, target)));
+        let branches = Branches::new(cx, &self.send_true_to, &self.send_false_to);
         let condition = java::compile(&cx.resolve(&self.condition), Scope::new(cx, cx.input()))
             .map_err(|error| located(error, cx, &self.condition, "the condition"))?;
         let task = Task::map(move |batch, out| {
@@ -62,14 +59,7 @@ impl Transform for JavaFilter {
             )?;
             failures.check(&batch)?;
             out.reject(&batch, failures)?;
-            if has_false {
-                out.send(1, batch.filter(&compute::not(&meets)?)?)?;
-            }
-            match (has_true, has_false) {
-                (true, _) => out.send(0, batch.filter(&meets)?),
-                (false, true) => Ok(()),
-                (false, false) => out.emit(batch.filter(&meets)?),
-            }
+            branches.send(&batch, &meets, out)
         });
         Ok(Step::new(cx.input().clone(), task))
     }

@@ -5,8 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::{Display, Write};
 
 use bumpalo::Bump;
-use datafusion_execution::memory_pool::MemoryReservation;
-use penstock_core::{Error, NodeContext, Result};
+use penstock_core::{Error, MemoryReservation, NodeContext, Result};
 use penstock_hop_values::text::utf16_slice;
 use penstock_hop_values::{Locale, Zone};
 

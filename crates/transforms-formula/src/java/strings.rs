@@ -19,10 +19,11 @@ use crate::workspace::byte_offset;
 const OUT_OF_BOUNDS: &str = "java.lang.StringIndexOutOfBoundsException";
 
 /// The methods of `String` that Java has, and that are not or not wholly implemented.
-pub const OTHER_METHODS: &str = "chars codePointAt codePointBefore codePointCount codePoints formatted \
-    getBytes getChars getClass indent indexOf intern lastIndexOf lines offsetByCodePoints \
-    regionMatches splitWithDelimiters startsWith stripIndent subSequence toCharArray \
-    translateEscapes valueOf format join equals";
+pub const OTHER_METHODS: &str = "\
+    chars codePointAt codePointBefore codePointCount codePoints formatted getBytes getChars \
+    getClass indent indexOf intern lastIndexOf lines offsetByCodePoints regionMatches \
+    splitWithDelimiters startsWith stripIndent subSequence toCharArray translateEscapes valueOf \
+    format join equals";
 
 pub fn method_of(name: &str, given: Arguments) -> Option<Method> {
     let test = |holds: fn(&str, &str) -> bool| {
