@@ -89,7 +89,10 @@ impl Line {
         for ((read, place), field) in program.reads.into_iter().zip(places).zip(fields) {
             let source = Source::new(cx, place)?;
             let (kind, reading) = Reading::new(cx, field, read)?;
-            let is_lazy = matches!(&source, Source::Input(column) if column.stored_field().stored_kind() != field.kind);
+            let is_lazy = match &source {
+                Source::Input(column) => column.stored_field().stored_kind() != field.kind,
+                Source::Line(_) | Source::Absent => false,
+            };
             can_fail |= is_lazy || !always_converts(field.kind, kind);
             read_fields.push(Field::new(&field.name, kind));
             operands.push(Operand { source, field: field.clone(), reading });

@@ -62,7 +62,11 @@ pub struct Call<'a> {
 impl Call<'_> {
     pub fn needs_number(&self) -> Error {
         let (target, Field { name, kind, .. }) = (&self.target.name, self.a);
-        Error::on_first_row(format!("cannot calculate {target:?}: its function needs a number as A, but {name:?} is a {kind}"))
+        let message = format!(
+            "cannot calculate {target:?}: its function needs a number as A, \
+             but {name:?} is a {kind}"
+        );
+        Error::on_first_row(message)
             .hint("change the field's type first, or choose a function for that type")
     }
 }

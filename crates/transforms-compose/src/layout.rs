@@ -16,6 +16,10 @@ pub fn detached(schema: &Schema) -> Schema {
     Schema::verbatim(schema.iter().map(|field| field.eager().with_fresh_id()).collect())
 }
 
+fn names_of(schema: &Schema) -> String {
+    Vec::from_iter(schema.iter().map(|field| field.name.as_str())).join(", ")
+}
+
 pub struct Layout {
     pub schema: Schema,
     demands: Vec<Demand>,
@@ -31,11 +35,10 @@ impl Layout {
     /// A field that the child lacks is an error only if something reads it.
     pub fn by_name(&self, given: &Schema, batch: &Batch, cx: &NodeContext) -> Result<Batch> {
         if self.schema.is_empty() && !given.is_empty() {
-            let names = Vec::from_iter(given.iter().map(|field| field.name.as_str())).join(", ");
             return Err(Error::unsupported(
                 "the child's fields could not be learnt before the run",
             )
-            .hint(format!("list them in the transform; they are {names}")));
+            .hint(format!("list them in the transform; they are {}", names_of(given))));
         }
         if let Some(extra) = given.iter().find(|field| self.schema.index_of(&field.name).is_none())
         {
@@ -63,9 +66,8 @@ impl Layout {
                     Converter::new(&self.rules, &given[at], field)?.convert_all(batch.column(at))
                 }
                 None => {
-                    let names = Vec::from_iter(given.iter().map(|field| field.name.as_str()));
                     Err(Error::failed(format!("the child's rows have no field {:?}", field.name))
-                        .hint(format!("their fields are {}", names.join(", "))))
+                        .hint(format!("their fields are {}", names_of(given))))
                 }
             }
         };

@@ -1,6 +1,7 @@
 use penstock_core::{Error, Result, Task, quoted};
 use penstock_hop_model::Located;
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
+use penstock_hop_values::text::is_true;
 use penstock_hop_values::{Decimal, Field, Rules, Value, ValueType};
 use penstock_masks::java;
 use schemars::JsonSchema;
@@ -52,7 +53,7 @@ impl Transform for Constant {
             let value = line
                 .read(cx.rules(), &field)
                 .map_err(|error| as_invalid(error).at(position.clone()))?;
-            if value == Value::Boolean(false) && penstock_hop_values::text::is_true(&line.text) {
+            if value == Value::Boolean(false) && is_true(&line.text) {
                 let warning =
                     Error::warning(format!("field {:?}: {:?} is false", field.name, line.text));
                 cx.warn(warning.hint("only Y and true make a constant true").at(position));

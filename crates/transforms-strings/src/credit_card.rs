@@ -4,7 +4,7 @@ use arrow::array::{ArrayRef, BooleanArray, StringViewArray};
 use penstock_core::{Error, Failures, Result, Task};
 use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use penstock_hop_values::{Field, ValueType, strings};
-use penstock_transforms_calculator::text::{edit_column, keep_digits};
+use penstock_transforms_calculator::text::{edit_column, keep_digits, passes_luhn};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -135,13 +135,4 @@ fn judge(number: &str) -> Verdict {
         true => Ok(issuer.map(|Issuer(_, _, name, _)| *name)),
         false => Err(issuer.map_or(NOT_VALID, |Issuer(.., complaint)| complaint)),
     }
-}
-
-fn passes_luhn(digits: &str) -> bool {
-    let weighted = digits
-        .bytes()
-        .rev()
-        .zip([1, 2].into_iter().cycle())
-        .map(|(digit, weight)| u64::from(digit - b'0') * weight);
-    weighted.map(|value| value / 10 + value % 10).sum::<u64>() % 10 == 0
 }

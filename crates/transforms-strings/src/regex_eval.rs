@@ -62,14 +62,14 @@ impl Transform for RegexEval {
         let source = cx.main().column(&self.matcher)?;
         let mut output = cx.input().clone();
         let result = match cx.resolve(&self.resultfieldname) {
-            name if !name.is_empty() => Some(
-                self.place(&mut output, &name, |old| {
+            name if !name.is_empty() => {
+                let (index, _) = self.place(&mut output, &name, |old| {
                     let new = || Field::new(&name, ValueType::Boolean);
                     old.map_or_else(new, |old| old.retyped(ValueType::Boolean).with_fresh_id())
                         .with_origin(cx.name())
-                })
-                .0,
-            ),
+                });
+                Some(index)
+            }
             _ if self.allowcapturegroups => None,
             _ => return Err(Error::on_first_row("the result field has no name")),
         };
@@ -138,8 +138,14 @@ impl RegexEval {
     ) -> (usize, Field) {
         let replaced = output.index_of(name).filter(|_| self.replacefields);
         let field = make(replaced.and_then(|index| output.get(index)));
-        replaced.inspect(|index| output.set(*index, field.clone()));
-        (replaced.unwrap_or_else(|| output.push(field.clone())), field)
+        let index = match replaced {
+            Some(index) => {
+                output.set(index, field.clone());
+                index
+            }
+            None => output.push(field.clone()),
+        };
+        (index, field)
     }
 }
 

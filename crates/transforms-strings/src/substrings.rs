@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, ByteView, NullBufferBuilder, StringViewArray, make_view};
-
-/// A view holds a text of up to this many bytes itself.
-const INLINE_BYTES: usize = 12;
+use arrow::array::{
+    Array, ArrayRef, ByteView, MAX_INLINE_VIEW_LEN, NullBufferBuilder, StringViewArray, make_view,
+};
 
 pub struct Substrings<'a> {
     source: &'a StringViewArray,
@@ -36,7 +35,7 @@ impl<'a> Substrings<'a> {
         if part.len() == unchanged as u32 as usize {
             return Some(unchanged);
         }
-        if part.len() <= INLINE_BYTES {
+        if part.len() <= MAX_INLINE_VIEW_LEN as usize {
             return Some(make_view(part.as_bytes(), 0, 0));
         }
         let text = self.source.value(row);

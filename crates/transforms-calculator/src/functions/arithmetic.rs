@@ -1,7 +1,7 @@
 //! Arithmetic, which Hop does in the type of A.
 
 use penstock_core::{Error, Result};
-use penstock_hop_values::{Decimal, ValueType};
+use penstock_hop_values::{Decimal, Field, ValueType};
 
 use super::numeric::Numeric;
 use super::texts;
@@ -96,19 +96,25 @@ fn warn_of_lost_digits(function: Function, program: &Program, call: &Call) {
     let mut others = [call.a, call.b, call.c].into_iter().take(program.reads.len()).skip(1);
     let fraction =
         others.find(|field| matches!(field.kind, ValueType::Number | ValueType::BigNumber));
-    let warning = match (program.result, fraction) {
-        (ValueType::BigNumber, _) if multiplies => Error::warning(format!(
-            "{target:?} keeps only as many digits as its longer BigNumber operand has, as in Hop: 12 * 12 is 140"
-        ))
-        .hint(format!("make {a:?} a Number, or first round it to more decimals than the result has digits")),
-        (ValueType::Integer, Some(other)) if call.a.kind == ValueType::Integer && function != Remainder => {
-            Error::warning(format!(
-                "{target:?} is calculated in whole numbers, as in Hop, because {a:?} is an Integer: {:?} is rounded first",
-                other.name
-            ))
-            .hint(format!("make {a:?} a Number, or put {:?} first", other.name))
-        }
+    let takes_whole = call.a.kind == ValueType::Integer && function != Remainder;
+    let (message, hint) = match (program.result, fraction) {
+        (ValueType::BigNumber, _) if multiplies => (
+            format!(
+                "{target:?} keeps only as many digits as its longer BigNumber operand has, \
+                 as in Hop: 12 * 12 is 140"
+            ),
+            format!(
+                "make {a:?} a Number, or first round it to more decimals than the result has digits"
+            ),
+        ),
+        (ValueType::Integer, Some(Field { name: other, .. })) if takes_whole => (
+            format!(
+                "{target:?} is calculated in whole numbers, as in Hop, \
+                 because {a:?} is an Integer: {other:?} is rounded first"
+            ),
+            format!("make {a:?} a Number, or put {other:?} first"),
+        ),
         _ => return,
     };
-    call.cx.warn(warning);
+    call.cx.warn(Error::warning(message).hint(hint));
 }

@@ -10,16 +10,13 @@ use penstock_hop_model::Variables;
 use penstock_hop_values::text::utf16_len;
 use penstock_hop_values::{Converter, Value, ValueType, binaries, empty_to_null, strings};
 
+use super::files::holds_xml;
 use crate::program::{Call, Program, Read, TEXT};
 use crate::rows::Outcome;
 use crate::text::{self, Edit, Phonetic, edit_column, lower_utf16, utf16};
 
 const MAX_REPEATED_BYTES: usize = 16 << 20;
 const TWO_TEXTS: [Read; 2] = [Read::JavaText; 2];
-
-fn string(text: String) -> Value {
-    Value::String(text)
-}
 
 pub fn column(
     change: impl Fn(&StringViewArray) -> Result<StringViewArray> + Send + Sync + 'static,
@@ -81,7 +78,7 @@ pub fn repeat(text: &str, count: i64) -> Outcome<Value> {
             format!("a repeated text may take at most {} MiB", MAX_REPEATED_BYTES >> 20).into()
         );
     }
-    Ok(string(text.repeat(count)))
+    Ok(Value::String(text.repeat(count)))
 }
 
 pub fn is_xml(call: &Call) -> Program {
@@ -92,7 +89,7 @@ pub fn is_xml(call: &Call) -> Program {
         rows.each(|row| {
             Ok(Value::Boolean(match is_binary {
                 _ if values.is_null(row) => false,
-                true => super::files::holds_xml(binaries(values)?.value(row))?,
+                true => holds_xml(binaries(values)?.value(row))?,
                 false => text::is_well_formed_xml(strings(values)?.value(row))?,
             }))
         })
@@ -107,7 +104,7 @@ pub fn from_hex(digits: usize) -> Program {
     Program::new(&[TEXT], ValueType::String, move |rows| {
         rows.map_values(|hex: &str, (), ()| match text::hex_to_text(hex, digits) {
             Some(text) if text.is_empty() => Ok(Value::Null),
-            Some(text) => Ok(string(text)),
+            Some(text) => Ok(Value::String(text)),
             None => Err("it has a character that is no hexadecimal digit".into()),
         })
     })
@@ -116,7 +113,7 @@ pub fn from_hex(digits: usize) -> Program {
 
 pub fn url_decode() -> Program {
     Program::new(&[Read::JavaText], ValueType::String, |rows| {
-        rows.map_values(|url, (), ()| Ok(text::url_decode(url).map_or(Value::Null, string)))
+        rows.map_values(|url, (), ()| Ok(text::url_decode(url).map_or(Value::Null, Value::String)))
     })
 }
 
@@ -133,7 +130,7 @@ pub fn to_base64(call: &Call, pads: bool) -> Program {
     let engine = base64(pads);
     if call.a.kind == ValueType::Binary {
         return Program::new(&[Read::Unchanged], ValueType::String, move |rows| {
-            rows.map_values(|bytes: &[u8], (), ()| Ok(string(engine.encode(bytes))))
+            rows.map_values(|bytes: &[u8], (), ()| Ok(Value::String(engine.encode(bytes))))
         });
     }
     let program =
@@ -157,7 +154,7 @@ pub fn from_base64(call: &Call) -> Result<Program> {
             let bytes = engine.decode(texts.value(row)).map_err(|_| "it is not Base64")?;
             Ok(match kind {
                 ValueType::Binary => Value::Binary(bytes),
-                _ => string(String::from_utf8_lossy(&bytes).into_owned()),
+                _ => Value::String(String::from_utf8_lossy(&bytes).into_owned()),
             })
         })?;
         if kind == ValueType::Binary {

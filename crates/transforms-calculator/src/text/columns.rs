@@ -1,11 +1,9 @@
 //! Rewrites whole columns of text.
 
-use arrow::array::{Array, ByteView, StringViewArray, StringViewBuilder};
+use arrow::array::{Array, ByteView, MAX_INLINE_VIEW_LEN, StringViewArray, StringViewBuilder};
+use arrow::buffer::Buffer;
 use penstock_core::Result;
 use penstock_hop_values::text::{push_lower, push_upper};
-
-/// A view holds a text of up to this many bytes itself.
-const INLINE_BYTES: u32 = 12;
 
 /// Nulls stay null.
 pub fn edit_column(
@@ -49,7 +47,7 @@ fn change_ascii_case<const UPPER: bool>(texts: &StringViewArray) -> Option<Strin
         change(&mut bytes);
         let changed = u128::from_le_bytes(bytes) >> 32;
         let old = ByteView::from(view);
-        if old.length <= INLINE_BYTES {
+        if old.length <= MAX_INLINE_VIEW_LEN {
             inline_bits |= changed;
             views.push(changed << 32 | u128::from(old.length));
         } else {
@@ -66,7 +64,7 @@ fn change_ascii_case<const UPPER: bool>(texts: &StringViewArray) -> Option<Strin
         return None;
     }
     change(&mut long_texts);
-    let buffers = vec![arrow::buffer::Buffer::from_vec(long_texts)];
+    let buffers = vec![Buffer::from_vec(long_texts)];
     // SAFETY: every text is ASCII, and each long view points at its own copy in the one buffer and
     // has that copy's first four bytes as its prefix.
     Some(unsafe { StringViewArray::new_unchecked(views.into(), buffers, texts.nulls().cloned()) })

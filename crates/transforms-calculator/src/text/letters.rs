@@ -1,4 +1,4 @@
-//! Initial capitals, and removing kinds of characters.
+//! Initial capitals, digits, and removing kinds of characters.
 
 use std::sync::LazyLock;
 
@@ -41,6 +41,15 @@ pub fn keep_digits(text: &str, out: &mut String) {
 
 pub fn remove_digits(text: &str, out: &mut String) {
     out.extend(text.split(is_digit));
+}
+
+/// Whether it is all digits, and ends in their Luhn check digit. The empty text passes.
+pub fn passes_luhn(text: &str) -> bool {
+    let weighted = text.bytes().rev().enumerate().map(|(place, byte)| {
+        let digit = u64::from(char::from(byte).to_digit(10)?) << (place % 2);
+        Some(digit / 10 + digit % 10)
+    });
+    weighted.sum::<Option<u64>>().is_some_and(|sum| sum.is_multiple_of(10))
 }
 
 /// Drops every `C`.

@@ -84,10 +84,8 @@ enum FileName {
 impl FileName {
     fn new(cx: &PlanContext, settings: &Common) -> Result<Self> {
         if settings.filename_in_field {
-            return Ok(Self::InField(Box::new(Cell::new(
-                cx,
-                &cx.resolve(&settings.filename_field),
-            )?)));
+            let cell = Cell::new(cx, &cx.resolve(&settings.filename_field))?;
+            return Ok(Self::InField(Box::new(cell)));
         }
         let path = cx.path(&settings.filename)?;
         cx.calls(path.clone());

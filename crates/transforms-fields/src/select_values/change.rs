@@ -8,6 +8,8 @@ use serde::Deserialize;
 
 use super::KEEP;
 
+const USES_TYPE_DEFAULTS: &str = "HOP_COMPATIBILITY_SELECT_VALUES_TYPE_CHANGE_USES_TYPE_DEFAULTS";
+
 /// The formats apply to reading or writing the incoming value, and stay on the field.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -77,11 +79,7 @@ impl MetadataChange {
             ["normal", "0"].iter().any(|code| self.storage_type.eq_ignore_ascii_case(code));
         let mut to = if kind == from.kind && !(parses && from.lazy.is_some()) {
             from.clone()
-        } else if kind != from.kind
-            && cx
-                .variables()
-                .is_true("HOP_COMPATIBILITY_SELECT_VALUES_TYPE_CHANGE_USES_TYPE_DEFAULTS")
-        {
+        } else if kind != from.kind && cx.variables().is_true(USES_TYPE_DEFAULTS) {
             Field::new(&from.name, kind)
         } else {
             from.retyped(kind).with_fresh_id()

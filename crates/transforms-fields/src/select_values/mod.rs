@@ -46,6 +46,9 @@ pub struct SelectValues {
 /// A length or a precision that leaves the field's own.
 const KEEP: i32 = -2;
 
+const ORDER_OF_LISTS: &str =
+    "fields are selected, then removed, then changed, each by the names that are left";
+
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Selected {
@@ -185,7 +188,7 @@ impl Layout {
         if index.is_none() && self.mistake.is_none() {
             let hint = match closest(name, self.fields.iter().map(|field| field.name.as_str())) {
                 Some(similar) => format!("did you mean {similar:?}?"),
-                None => "fields are selected, then removed, then changed, each by the names that are left".to_owned(),
+                None => ORDER_OF_LISTS.to_owned(),
             };
             self.mistake =
                 Some(Error::on_first_row(format!("there is no field {name:?}")).hint(hint));

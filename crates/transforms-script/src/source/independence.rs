@@ -9,8 +9,9 @@ use super::Script;
 use super::tokens::{Kind, Tokens};
 use crate::js::is_pure_function;
 
-const HARMLESS_WORDS: &str = "null undefined true false NaN Infinity new typeof instanceof in throw \
-    break continue SKIP_PIPELINE CONTINUE_PIPELINE ERROR_PIPELINE";
+const HARMLESS_WORDS: &str = "\
+    null undefined true false NaN Infinity new typeof instanceof in throw break continue \
+    SKIP_PIPELINE CONTINUE_PIPELINE ERROR_PIPELINE";
 const PURE_GLOBALS: &str = "String Number Boolean Date Array RegExp Error Math JSON parseInt \
     parseFloat isNaN isFinite encodeURI encodeURIComponent decodeURI decodeURIComponent decode";
 const DEEPEST_NESTING: usize = 200;

@@ -62,12 +62,10 @@ impl Transform for Fake {
             }
             let arguments =
                 Vec::from_iter(arguments.iter().map(|argument| cx.resolve(&argument.value)));
-            let generator = topics::find(language, &kind.to_ascii_lowercase(), topic, &arguments)
-                .ok_or_else(|| {
-                Error::unsupported(format!(
-                    "the fake data {kind}.{topic}({}) is not implemented",
-                    arguments.join(", ")
-                ))
+            let found = topics::find(language, &kind.to_ascii_lowercase(), topic, &arguments);
+            let generator = found.ok_or_else(|| {
+                let call = format!("{kind}.{topic}({})", arguments.join(", "));
+                Error::unsupported(format!("the fake data {call} is not implemented"))
             })?;
             let value_type = generator().kind();
             output.push(Field::new(name, value_type).with_origin(cx.name()));

@@ -1,12 +1,12 @@
 //! Holds the lookup stream, and matches batches against it.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, StringViewArray, UInt32Array};
 use arrow::compute::take;
 use penstock_core::{
-    Batch, Batches, Error, Failures, Kernel, Lookup, NodeContext, Output, Result, inputs,
+    Batch, Batches, Error, Failures, Kernel, Lookup, MemoryReservation, NodeContext, Output,
+    Result, inputs,
 };
 use penstock_hop_pipeline::Column;
 use penstock_hop_values::{ColumnBuilder, Value, ValueType, Zone, nulls, strings};
@@ -62,7 +62,7 @@ impl Lookup for Search {
         let candidates = Candidates::new(self.measure, texts.clone());
         let keys = StringViewArray::from_iter_values(texts);
         let values = table.columns().iter().skip(1).cloned().collect();
-        Ok(Box::new(Matcher { search: *self, candidates, keys, values, _memory: Box::new(memory) }))
+        Ok(Box::new(Matcher { search: *self, candidates, keys, values, _memory: memory }))
     }
 }
 
@@ -71,7 +71,7 @@ struct Matcher {
     candidates: Candidates,
     keys: StringViewArray,
     values: Vec<ArrayRef>,
-    _memory: Box<dyn Any + Send + Sync>,
+    _memory: MemoryReservation,
 }
 
 type Matches = Vec<(usize, Value)>;

@@ -141,7 +141,8 @@ impl FuzzyMatch {
             let new_name = if rename.is_empty() { name } else { rename };
             if let Some(taken) = output.index_of(name) {
                 let message = format!(
-                    "the lookup's {name:?} is not added: as in Hop, the main stream's {name:?} takes its place"
+                    "the lookup's {name:?} is not added: as in Hop, \
+                     the main stream's {name:?} takes its place"
                 );
                 cx.warn(
                     Error::warning(message)
@@ -149,14 +150,8 @@ impl FuzzyMatch {
                 );
                 output.update(taken, |field| field.name.clone_from(new_name));
             } else {
-                output.push(
-                    column
-                        .field()
-                        .clone()
-                        .with_fresh_id()
-                        .with_name(new_name)
-                        .with_origin(cx.name()),
-                );
+                let field = column.field().clone().with_fresh_id();
+                output.push(field.with_name(new_name).with_origin(cx.name()));
                 added.push(column);
             }
         }

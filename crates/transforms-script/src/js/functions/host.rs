@@ -7,6 +7,7 @@ use penstock_core::{Error, Failure, LogLevel, Result, quoted, redact};
 use penstock_hop_model::{Variables, password};
 use penstock_hop_pipeline::{Scope, ScopeKind};
 use penstock_hop_values::{Field, Value, ValueType};
+use rquickjs::convert::List;
 
 use super::{ANY_NUMBER, Call, Native, Reply, native};
 use crate::rows::Collector;
@@ -186,15 +187,7 @@ fn describe_field<'js>(call: &Call<'_, 'js>) -> Reply<'js> {
     let field = call.env.field(call.truncated(0)? as usize)?;
     let precision = field.effective_precision();
     let Field { name, kind, length, mask, origin, .. } = field;
-    call.reply(rquickjs::convert::List((
-        name,
-        kind.name(),
-        kind.number(),
-        length,
-        precision,
-        mask,
-        origin,
-    )))
+    call.reply(List((name, kind.name(), kind.number(), length, precision, mask, origin)))
 }
 
 /// Converts a field's value as `getString`, `getInteger` and the like do.

@@ -4,7 +4,7 @@ use penstock_core::{Error, Result, quoted};
 use penstock_files::charset::Charset;
 use penstock_hop_values::Value;
 use penstock_hop_values::text::{trim, utf16_len, utf16_slice};
-use penstock_transforms_calculator::text::{self as edits, Edit};
+use penstock_transforms_calculator::text::{self as edits, Edit, passes_luhn};
 
 use super::{ANY_NUMBER, Call, Native, Reply, native};
 
@@ -137,14 +137,6 @@ fn occurrences<'js>(call: &Call<'_, 'js>) -> Reply<'js> {
             .reply(call.env.regex(&pattern)?.captures_all(&text).map_err(Error::bad_value)?.len()),
         _ => call.reply(0),
     }
-}
-
-fn passes_luhn(text: &str) -> bool {
-    let weighted = text.chars().rev().enumerate().map(|(place, letter)| {
-        let digit = u64::from(letter.to_digit(10)?) << (place % 2);
-        Some(digit / 10 + digit % 10)
-    });
-    weighted.sum::<Option<u64>>().is_some_and(|sum| sum.is_multiple_of(10))
 }
 
 /// Whether the text's UTF-8 bytes are valid in the encoding.
