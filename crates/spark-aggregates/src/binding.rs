@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::IntervalUnit::{Day, Month, Second, Year};
 use penstock_spark_values::{
     Aggregate, AggregateCall, Arguments, Binder, Bound, Expr, Function, Type,
 };
@@ -35,19 +34,20 @@ pub fn number_or(
     if is_also_fit(&expr.data_type) { Ok(expr.clone()) } else { arguments.numeric(index) }
 }
 
-pub fn is_interval(data_type: &Type) -> bool {
+/// Unlike [`Type::is_interval`], it leaves out calendar intervals.
+pub fn is_ansi_interval(data_type: &Type) -> bool {
     matches!(data_type, Type::YearMonth(..) | Type::DayTime(..))
 }
 
 pub fn is_time_or_interval(data_type: &Type) -> bool {
-    is_interval(data_type) || matches!(data_type, Type::Date | Type::Timestamp | Type::TimestampNtz)
+    is_ansi_interval(data_type) || data_type.is_datetime()
 }
 
 /// The type of a mean of intervals, which uses all their units. For other types, a double.
 pub fn type_of_mean(data_type: &Type) -> Type {
     match data_type {
-        Type::YearMonth(..) => Type::YearMonth(Year, Month),
-        Type::DayTime(..) => Type::DayTime(Day, Second),
+        Type::YearMonth(..) => Type::YEAR_MONTH,
+        Type::DayTime(..) => Type::DAY_TIME,
         _ => Type::Double,
     }
 }

@@ -63,10 +63,7 @@ fn top_k(arguments: Arguments<'_>) -> Result<AggregateCall> {
     arguments.expect(1..=3)?;
     let value = arguments.get(0)?.clone();
     let item = value.data_type.clone();
-    let is_plain = matches!(
-        item,
-        Type::Boolean | Type::String | Type::Date | Type::Timestamp | Type::TimestampNtz
-    );
+    let is_plain = matches!(item, Type::Boolean | Type::String) || item.is_datetime();
     if !is_plain && !item.is_numeric() {
         return Err(arguments.mismatch(0, "a number, a text, a boolean, a date or a timestamp"));
     }

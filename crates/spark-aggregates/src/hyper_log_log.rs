@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array};
 use arrow::datatypes::Int32Type;
 use penstock_core::Result;
-use penstock_spark_values::hash::xxhash64;
+use penstock_spark_values::hash::{SEED, xxhash64};
 use penstock_spark_values::{AggregateCall, Arguments, Function, Type, comparable};
 
 use crate::binding::{aggregate, call, constant_double, out_of_range};
@@ -126,7 +126,7 @@ impl Fold for HyperLogLog {
 
     fn update(&self, arguments: &[ArrayRef], targets: Targets<'_, Self>) -> Result<()> {
         let (values, precision) = (&arguments[0], self.precision);
-        let mut hashes = vec![42; values.len()];
+        let mut hashes = vec![SEED; values.len()];
         let values =
             if self.data_type.is_floating() { comparable(values)? } else { values.clone() };
         xxhash64(&values, &self.data_type, &mut hashes);

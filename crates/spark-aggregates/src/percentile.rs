@@ -1,5 +1,6 @@
 //! Percentiles, exact and approximate.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Float64Array, PrimitiveArray};
@@ -13,8 +14,8 @@ use penstock_spark_values::{
 };
 
 use crate::binding::{
-    aggregate, call, integer_within, is_interval, is_time_or_interval, number_or, only_sort_key,
-    out_of_range, type_of_mean, unexpected_null,
+    aggregate, call, integer_within, is_ansi_interval, is_time_or_interval, number_or,
+    only_sort_key, out_of_range, type_of_mean, unexpected_null,
 };
 use crate::fold::{Fold, Targets, folded};
 use crate::lists::{list_or_null, offsets_of};
@@ -27,11 +28,11 @@ pub fn functions() -> Vec<Function> {
         aggregate(&["median"], |arguments| {
             arguments.expect(1..=1)?;
             let half = Fractions { all: vec![0.5], is_list: false };
-            exact(&arguments, number_or(&arguments, 0, is_interval)?, None, half, false)
+            exact(&arguments, number_or(&arguments, 0, is_ansi_interval)?, None, half, false)
         }),
         aggregate(&["percentile"], |arguments| {
             arguments.expect(2..=3)?;
-            let value = number_or(&arguments, 0, is_interval)?;
+            let value = number_or(&arguments, 0, is_ansi_interval)?;
             let weight =
                 (arguments.len() == 3).then(|| arguments.to(2, &Type::Long)).transpose()?;
             exact(&arguments, value, weight, Fractions::read(&arguments, 1)?, false)
@@ -40,7 +41,7 @@ pub fn functions() -> Vec<Function> {
             arguments.expect(1..=1)?;
             let (key, descending) = only_sort_key(&arguments)?;
             let keyed = Arguments::new(arguments.name, vec![key], arguments.settings);
-            let value = number_or(&keyed, 0, is_interval)?;
+            let value = number_or(&keyed, 0, is_ansi_interval)?;
             exact(&arguments, value, None, Fractions::read(&arguments, 0)?, descending)
         }),
         aggregate(&["percentile_approx", "approx_percentile"], approximate),
@@ -131,7 +132,7 @@ fn exact(
     let columns = [to_doubles(value, &settings)?].into_iter().chain(weight).collect();
     let finish = move |all: Tallies| {
         let values = all.rows.column(0).as_primitive::<Float64Type>();
-        let of_group = |rows: std::ops::Range<usize>| {
+        let of_group = |rows: Range<usize>| {
             let counted = rows.map(|row| (values.value(row), all.counts[row]));
             let mut sorted = Vec::from_iter(counted.filter(|&(_, count)| count > 0));
             sorted.sort_unstable_by(|left, right| compare(&left.0, &right.0));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int64Array, PrimitiveArray};
 use arrow::buffer::NullBuffer;
+use arrow::compute::nullif;
 use arrow::datatypes::{
     ArrowNativeTypeOp, ArrowPrimitiveType, Decimal128Type, DurationMicrosecondType, Float64Type,
     Int64Type, IntervalYearMonthType,
@@ -14,7 +15,7 @@ use penstock_spark_values::{
     AggregateCall, Arguments, CastMode, Expr, Function, Type, cast, decimal, operators,
 };
 
-use crate::binding::{aggregate, call, is_interval, number_or, type_of_mean};
+use crate::binding::{aggregate, call, is_ansi_interval, number_or, type_of_mean};
 use crate::fold::{Fold, Targets, folded};
 
 pub fn functions() -> Vec<Function> {
@@ -44,7 +45,7 @@ fn bind_one(arguments: &Arguments<'_>, outcome: Outcome) -> Result<AggregateCall
         time if time.data_type == Type::Timestamp => {
             cast(time.clone(), &Type::Double, CastMode::Explicit, arguments.settings)?
         }
-        _ => number_or(arguments, 0, is_interval)?,
+        _ => number_or(arguments, 0, is_ansi_interval)?,
     };
     bind(arguments, value, outcome)
 }
@@ -67,12 +68,12 @@ fn bind(arguments: &Arguments<'_>, value: Expr, outcome: Outcome) -> Result<Aggr
             Type::Decimal(bounded(digits + 4), bounded(scale + 4))
         }
         (own, Outcome::Sum) if own.is_integral() => Type::Long,
-        (own, Outcome::Sum) if is_interval(own) => own.clone(),
+        (own, Outcome::Sum) if is_ansi_interval(own) => own.clone(),
         (own, _) => type_of_mean(own),
     };
     let (total, value) = match value.data_type {
         Type::Decimal(_, scale) => (Type::Decimal(Type::MAX_PRECISION, scale), value),
-        ref own if is_interval(own) => (result.clone(), value),
+        ref own if is_ansi_interval(own) => (result.clone(), value),
         _ => (result.clone(), cast(value, &result, CastMode::Explicit, settings)?),
     };
     let on_overflow = match result {
@@ -170,7 +171,7 @@ impl Rules {
     fn finish(&self, sums: &ArrayRef, counts: &[i64]) -> Result<ArrayRef> {
         let is_empty = BooleanArray::from_iter(counts.iter().map(|&count| Some(count == 0)));
         let is_sum_lost = sums.null_count() > 0;
-        let sums = arrow::compute::nullif(sums, &is_empty)?;
+        let sums = nullif(sums, &is_empty)?;
         let results: ArrayRef = match (&self.result, self.outcome) {
             (&Type::Decimal(digits, _), Outcome::Sum) => {
                 self.map::<Decimal128Type>(&sums, counts, |sum, _| {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array};
+use arrow::compute::nullif;
 use arrow::datatypes::{Float32Type, Int64Type};
 use penstock_core::{Error, Result};
 use penstock_spark_values::{AggregateCall, Arguments, Function, Type};
@@ -95,6 +96,6 @@ impl Fold for Vectors {
 
     fn finish(&self, states: Vec<Combined>) -> Result<ArrayRef> {
         let is_empty = states.iter().map(|own| Some(own.count == 0)).collect();
-        Ok(arrow::compute::nullif(&self.save(states)?[0], &is_empty)?)
+        Ok(nullif(&self.save(states)?[0], &is_empty)?)
     }
 }

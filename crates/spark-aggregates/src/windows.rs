@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Float64Array, Int32Array, UInt32Array};
 use arrow::compute::kernels::numeric::sub_wrapping;
-use arrow::compute::{cast, interleave, take};
+use arrow::compute::{binary, cast, interleave, take};
 use arrow::datatypes::{DataType, Decimal128Type, Float64Type, TimestampMicrosecondType};
 use penstock_core::{Error, Result};
 use penstock_spark_values::{
@@ -198,11 +198,7 @@ fn counter_diff(arguments: Arguments<'_>) -> Result<WindowCall> {
             return Ok(sub_wrapping(counters, &earlier)?);
         };
         let earlier = earlier.as_primitive::<Decimal128Type>();
-        let differences = arrow::compute::binary::<_, _, _, Decimal128Type>(
-            decimals,
-            earlier,
-            i128::wrapping_sub,
-        )?;
+        let differences = binary::<_, _, _, Decimal128Type>(decimals, earlier, i128::wrapping_sub)?;
         Ok(Arc::new(differences.with_data_type(counters.data_type().clone())))
     })
 }
@@ -217,10 +213,8 @@ fn earlier_readings(
     if let Some(negative) =
         doubles.as_primitive::<Float64Type>().iter().flatten().find(|&own| own < 0.0)
     {
-        return Err(Error::bad_value(format!(
-            "the counter of counter_diff is negative: {negative}"
-        ))
-        .condition("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE"));
+        let message = format!("the counter of counter_diff is negative: {negative}");
+        return Err(Error::bad_value(message).condition("COUNTER_DIFF_NEGATIVE_COUNTER_VALUE"));
     }
     let compare = comparator(counters, counters)?;
     let started = Vec::from_iter(started.as_primitive::<TimestampMicrosecondType>());

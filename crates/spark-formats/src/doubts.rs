@@ -24,10 +24,10 @@ impl Doubts {
         };
         if !self.of_codes.contains_key(column) && digits.iter().all(u8::is_ascii_digit) {
             let (value, sign) = (quoted(text), &text[..1]);
-            let warning = Error::warning(format!(
-                "column {column}: {value} is read as a number, without its {sign}"
-            ))
-            .hint(format!("give its type, as with schemaHints => '{column} STRING'"));
+            let message =
+                format!("column {column}: {value} is read as a number, without its {sign}");
+            let warning = Error::warning(message)
+                .hint(format!("give its type, as with schemaHints => '{column} STRING'"));
             self.of_codes.insert(column.to_owned(), warning.in_data(Some(Position::file(file))));
         }
     }

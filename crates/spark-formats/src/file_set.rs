@@ -178,11 +178,8 @@ impl FileSet {
             Format::Avro | Format::Excel | Format::Xml => {
                 let documents = Documents::new(self.format, options, fields)?
                     .expecting(if self.is_declared { fields } else { &[] });
-                Box::new(
-                    Json::new(&options.for_converted_records(), settings)?
-                        .of_documents(documents)
-                        .reader(fields)?,
-                )
+                let json = Json::new(&options.for_converted_records(), settings)?;
+                Box::new(json.of_documents(documents).reader(fields)?)
             }
         }))
     }

@@ -1,4 +1,4 @@
-//! CSV, JSON and Parquet as Spark reads them: tables of files, and functions.
+//! Tables of files as Spark reads them, and the functions of CSV, JSON and variants.
 
 mod csv;
 mod documents;

@@ -8,6 +8,8 @@ use penstock_spark_values::{Field, Settings, Type};
 
 use crate::Options;
 
+pub const CORRUPT_COLUMN: &str = "_corrupt_record";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     Permissive,
@@ -31,7 +33,7 @@ impl Policy {
         };
         let default = settings.get("spark.sql.columnNameOfCorruptRecord");
         let corrupt_column =
-            options.text("columnNameOfCorruptRecord", default.unwrap_or("_corrupt_record"));
+            options.text("columnNameOfCorruptRecord", default.unwrap_or(CORRUPT_COLUMN));
         Ok(Self { mode, corrupt_column })
     }
 

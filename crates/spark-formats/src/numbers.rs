@@ -1,6 +1,6 @@
 //! Reads numbers as Java does, which is stricter than `CAST`, and makes arrays of them.
 
-use arrow::array::{ArrayRef, BooleanBufferBuilder};
+use arrow::array::{Array, ArrayRef, BooleanBufferBuilder};
 use arrow::buffer::{Buffer, NullBuffer};
 use arrow::datatypes::ArrowNativeType;
 use penstock_core::Result;
@@ -27,6 +27,11 @@ pub fn read_all<I, T: ArrowNativeType>(
     let values: Vec<T> = items.enumerate().map(value).collect();
     let nulls = nulls_at(&missing, values.len());
     Ok((data_type.native_array(Buffer::from_vec(values), nulls)?, missing))
+}
+
+pub fn with_missing(array: ArrayRef) -> Result<Read> {
+    let missing = (0..array.len()).filter(|&row| array.is_null(row)).collect();
+    Ok((array, missing))
 }
 
 pub fn nulls_at(rows: &[usize], len: usize) -> Option<NullBuffer> {

@@ -130,9 +130,8 @@ impl Options {
         let own: &[&str] = match format {
             Format::Csv => &[FOR_ALL, FOR_CSV_AND_JSON, FOR_CSV],
             Format::Json => &[FOR_ALL, FOR_CSV_AND_JSON, FOR_JSON],
-            Format::Parquet => &[FOR_ALL],
+            Format::Parquet | Format::Avro => &[FOR_ALL],
             Format::Text => &[FOR_ALL, FOR_TEXT],
-            Format::Avro => &[FOR_ALL],
             Format::Excel => &[FOR_ALL, FOR_DOCUMENTS, "header headerRows dataAddress"],
             Format::Xml => {
                 &[FOR_ALL, FOR_DOCUMENTS, "rowTag attributePrefix valueTag excludeAttribute"]

@@ -1,13 +1,12 @@
 //! Dates, timestamps and intervals in CSV and JSON.
 
-use arrow::array::Array;
 use penstock_core::Result;
 use penstock_spark_time::{Moment, Pattern};
 use penstock_spark_values::parse::{self, TimestampText};
-use penstock_spark_values::{Settings, Type, Value, Zone, calendar};
+use penstock_spark_values::{Settings, Type, Value, Zone, calendar, format};
 
 use crate::Options;
-use crate::numbers::Read;
+use crate::numbers::{Read, with_missing, write_decimal};
 
 pub fn zone(options: &Options, settings: &Settings) -> Result<Zone> {
     options.get("timeZone").map_or(Ok(settings.zone), Zone::parse)
@@ -108,9 +107,7 @@ pub fn read_intervals(
         })
     };
     let values: Vec<Value> = texts.map(|text| text.and_then(read).unwrap_or(Value::Null)).collect();
-    let array = Value::array(&values, data_type)?;
-    let missing = (0..array.len()).filter(|&row| array.is_null(row)).collect();
-    Ok((array, missing))
+    with_missing(Value::array(&values, data_type)?)
 }
 
 pub struct TimeWriter {
@@ -144,9 +141,9 @@ impl TimeWriter {
                 self.local.write(&Moment::local(at), out)?
             }
             (&Value::Decimal(value), &Type::Decimal(_, scale)) => {
-                crate::numbers::write_decimal(value, scale, out);
+                write_decimal(value, scale, out);
             }
-            _ => penstock_spark_values::format::value(value, data_type, self.zone, out),
+            _ => format::value(value, data_type, self.zone, out),
         }
         Ok(())
     }

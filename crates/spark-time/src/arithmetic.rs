@@ -4,11 +4,11 @@ use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::calendar::{
     self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
 };
-use penstock_spark_values::{Arguments, Expr, OnError, Type, Zone};
+use penstock_spark_values::{Arguments, Expr, OnError, ScalarTable, Type, Zone};
 
-use crate::{TIMESTAMPS, Table, exactly, in_range, zone_of};
+use crate::{TIMESTAMPS, exactly, in_range, zone_of};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["date_add", "dateadd"], |call| add_days(call, 1)),
     (&["date_sub"], |call| add_days(call, -1)),
     (&["datediff", "date_diff"], date_diff),

@@ -2,11 +2,11 @@
 
 use penstock_core::{Error, Result};
 use penstock_spark_values::calendar::MICROS_PER_SECOND;
-use penstock_spark_values::{Arguments, Expr, Type, decimal};
+use penstock_spark_values::{Arguments, Expr, ScalarTable, Type, decimal};
 
-use crate::{TIMESTAMPS, Table, exactly, in_range};
+use crate::{TIMESTAMPS, exactly, in_range};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["unix_date"], unix_date),
     (&["date_from_unix_date"], date_from_unix_date),
     (&["unix_seconds"], |call| count(call, MICROS_PER_SECOND)),

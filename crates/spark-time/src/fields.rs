@@ -1,15 +1,16 @@
 //! The parts of dates, timestamps and intervals.
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::IntervalMonthDayNano;
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::calendar::{
     self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
 };
-use penstock_spark_values::{Arguments, Expr, IntervalUnit, Rowwise, Type};
+use penstock_spark_values::{Arguments, Expr, IntervalUnit, Rowwise, ScalarTable, Type};
 
-use crate::{Moment, Pattern, TIMESTAMPS, Table, zone_of};
+use crate::{Moment, Pattern, TIMESTAMPS, zone_of};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["year"], |call| only(call, Part::Year)),
     (&["quarter"], |call| only(call, Part::Quarter)),
     (&["month"], |call| only(call, Part::Month)),
@@ -69,7 +70,7 @@ fn only(call: Arguments<'_>, part: Part) -> Result<Expr> {
 }
 
 fn of_time(call: &Arguments<'_>, index: usize, part: Part) -> Result<Expr> {
-    fn each(rows: Rowwise<'_>, part: impl Fn(i32) -> i32) -> Result<arrow::array::ArrayRef> {
+    fn each(rows: Rowwise<'_>, part: impl Fn(i32) -> i32) -> Result<ArrayRef> {
         rows.map(|days: i32| Ok(Some(part(days))))
     }
     let name = format!("{part:?}").to_lowercase();
@@ -167,18 +168,14 @@ fn of_interval(interval: Expr, unit: IntervalUnit) -> Expr {
         IntervalUnit::Minute => micros % MICROS_PER_HOUR / MICROS_PER_MINUTE,
         IntervalUnit::Second => micros % MICROS_PER_MINUTE,
     };
-    let parts = Expr::rowwise(
-        format!("extract[{unit}]"),
-        vec![interval],
-        Type::Long,
-        move |rows| match rows.types[0] {
-            Type::YearMonth(..) => rows.map(|months: i32| Ok(Some(part(months, 0, 0)))),
-            Type::DayTime(..) => rows.map(|micros: i64| Ok(Some(part(0, 0, micros)))),
-            _ => rows.map(|own: IntervalMonthDayNano| {
-                Ok(Some(part(own.months, own.days, own.nanoseconds / 1000)))
-            }),
-        },
-    );
+    let name = format!("extract[{unit}]");
+    let parts = Expr::rowwise(name, vec![interval], Type::Long, move |rows| match rows.types[0] {
+        Type::YearMonth(..) => rows.map(|months: i32| Ok(Some(part(months, 0, 0)))),
+        Type::DayTime(..) => rows.map(|micros: i64| Ok(Some(part(0, 0, micros)))),
+        _ => rows.map(|own: IntervalMonthDayNano| {
+            Ok(Some(part(own.months, own.days, own.nanoseconds / 1000)))
+        }),
+    });
     Expr::rowwise("interval_part", vec![parts], output, |rows| match rows.output {
         Type::Int => rows.map(|part: i64| Ok(Some(part as i32))),
         Type::Byte => rows.map(|part: i64| Ok(Some(part as i8))),

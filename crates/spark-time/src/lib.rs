@@ -10,17 +10,15 @@ mod truncate;
 mod zones;
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Binder, Expr, Function, Settings, Type, Zone};
+use penstock_spark_values::{Arguments, Expr, Function, Settings, Type, Zone};
 
 pub use self::pattern::{Moment, Parsed, Pattern};
 pub use self::text::date_format;
 
-type Table = &'static [(&'static [&'static str], fn(Arguments<'_>) -> Result<Expr>)];
-
 const TIMESTAMPS: &[Type] = &[Type::Timestamp, Type::TimestampNtz];
 
 pub fn functions() -> Vec<Function> {
-    let tables = [
+    Function::scalars(&[
         arithmetic::FUNCTIONS,
         epoch::FUNCTIONS,
         fields::FUNCTIONS,
@@ -28,9 +26,7 @@ pub fn functions() -> Vec<Function> {
         text::FUNCTIONS,
         truncate::FUNCTIONS,
         zones::FUNCTIONS,
-    ];
-    let all = tables.into_iter().flatten();
-    all.map(|&(names, bind)| Function { names, binder: Binder::Scalar(bind) }).collect()
+    ])
 }
 
 /// The zone in which a value of either timestamp type has its calendar.

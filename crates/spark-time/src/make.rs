@@ -6,13 +6,13 @@ use penstock_spark_values::calendar::{
     self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE,
 };
 use penstock_spark_values::{
-    Arguments, CastMode, Expr, IntervalUnit, OnError, Prepared, Type, Value, Zone, cast,
+    Arguments, CastMode, Expr, OnError, Prepared, ScalarTable, Type, Value, Zone, cast,
 };
 
 use crate::zones::session_zone;
-use crate::{Table, exactly, in_range};
+use crate::{exactly, in_range};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["make_date"], make_date),
     (&["make_timestamp", "try_make_timestamp"], make_timestamp),
     (&["make_timestamp_ltz", "try_make_timestamp_ltz"], make_timestamp),
@@ -129,8 +129,7 @@ fn make_interval(call: Arguments<'_>) -> Result<Expr> {
 const OVERFLOW: &str = "INTERVAL_ARITHMETIC_OVERFLOW.WITHOUT_SUGGESTION";
 
 fn make_dt_interval(call: Arguments<'_>) -> Result<Expr> {
-    let output = Type::DayTime(IntervalUnit::Day, IntervalUnit::Second);
-    Ok(Expr::rowwise(call.name, interval_parts(&call, 3, true)?, output, |rows| {
+    Ok(Expr::rowwise(call.name, interval_parts(&call, 3, true)?, Type::DAY_TIME, |rows| {
         rows.map(|(days, hours, minutes, micros): (i32, i32, i32, i128)| {
             OnError::Fail.check(sum_micros(days, hours, minutes, micros), || too_long(OVERFLOW))
         })
@@ -138,8 +137,7 @@ fn make_dt_interval(call: Arguments<'_>) -> Result<Expr> {
 }
 
 fn make_ym_interval(call: Arguments<'_>) -> Result<Expr> {
-    let output = Type::YearMonth(IntervalUnit::Year, IntervalUnit::Month);
-    Ok(Expr::rowwise(call.name, interval_parts(&call, 2, false)?, output, |rows| {
+    Ok(Expr::rowwise(call.name, interval_parts(&call, 2, false)?, Type::YEAR_MONTH, |rows| {
         rows.map(|(years, months): (i32, i32)| {
             let all = i32::try_from(i64::from(years) * 12 + i64::from(months));
             OnError::Fail.check(all.ok(), || too_long(OVERFLOW))

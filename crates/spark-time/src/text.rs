@@ -2,13 +2,15 @@
 
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::calendar::MICROS_PER_SECOND;
-use penstock_spark_values::{Arguments, CastMode, Expr, OnError, Prepared, Type, cast};
+use penstock_spark_values::{
+    Arguments, CastMode, Expr, OnError, Prepared, ScalarTable, Type, cast,
+};
 
 use crate::make::on_error;
 use crate::zones::now;
-use crate::{Moment, Pattern, Table, exactly, in_range};
+use crate::{Moment, Pattern, exactly, in_range};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["date_format"], date_format),
     (&["from_unixtime"], from_unixtime),
     (&["to_date", "try_to_date"], |call| convert(call, Type::Date)),

@@ -4,12 +4,12 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::calendar::{
     self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
 };
-use penstock_spark_values::{Arguments, Expr, Prepared, Type, Value, Zone};
+use penstock_spark_values::{Arguments, Expr, Prepared, ScalarTable, Type, Value, Zone};
 
 use crate::arithmetic::month_number;
-use crate::{TIMESTAMPS, Table, exactly, in_range, zone_of};
+use crate::{TIMESTAMPS, exactly, in_range, zone_of};
 
-pub const FUNCTIONS: Table =
+pub const FUNCTIONS: ScalarTable =
     &[(&["trunc"], trunc), (&["date_trunc"], date_trunc), (&["time_bucket"], time_bucket)];
 
 #[derive(Clone, Copy)]

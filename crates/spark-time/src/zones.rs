@@ -1,11 +1,11 @@
 //! The clock, and moves between time zones.
 
 use penstock_core::Result;
-use penstock_spark_values::{Arguments, Expr, Prepared, Settings, Type, Value, Zone};
+use penstock_spark_values::{Arguments, Expr, Prepared, ScalarTable, Settings, Type, Value, Zone};
 
-use crate::{Table, in_range};
+use crate::in_range;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["current_timestamp", "now"], |call| clock(call, Type::Timestamp)),
     (&["localtimestamp"], |call| clock(call, Type::TimestampNtz)),
     (&["current_date", "curdate"], |call| clock(call, Type::Date)),

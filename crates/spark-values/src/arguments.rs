@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use penstock_core::{Error, Result};
 
-use crate::{Expr, ExprKind, Settings, Type, Value, coerce};
+use crate::{Column, Expr, Settings, Type, Value, coerce};
 
 /// Resolves a lambda once its function knows the types of the parameters.
 pub trait LambdaBinder {
-    /// Gives an [`ExprKind::Lambda`] for argument `index`.
+    /// Gives an [`Expr::lambda`] for argument `index`.
     fn bind(&mut self, index: usize, parameters: &[Type]) -> Result<Expr>;
 }
 
@@ -160,7 +160,7 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// An argument as an [`ExprKind::Lambda`] of exactly these parameters.
+    /// An argument as an [`Expr::lambda`] of exactly these parameters.
     pub fn lambda(&mut self, index: usize, parameters: &[Type]) -> Result<Expr> {
         let declared = self.all.get(index).and_then(|argument| argument.lambda_parameters);
         match (declared, &mut self.lambdas) {
@@ -175,11 +175,9 @@ impl<'a> Arguments<'a> {
             }
             // Any expression may stand for a lambda that ignores its parameters.
             (None, _) => {
-                let body = Box::new(self.get(index)?.clone());
-                let parameters = parameters.iter().map(|own| crate::Column::new("_", own.clone()));
-                let data_type = body.data_type.clone();
-                let lambda = crate::Lambda { parameters: parameters.collect(), body };
-                Ok(Expr { kind: ExprKind::Lambda(lambda), data_type })
+                let body = self.get(index)?.clone();
+                let parameters = parameters.iter().map(|own| Column::new("_", own.clone()));
+                Ok(Expr::lambda(parameters.collect(), body))
             }
         }
     }

@@ -5,7 +5,7 @@ use penstock_core::Error;
 use penstock_masks::java::text_of;
 use penstock_masks::{Decimal, Rounding};
 
-use crate::{Type, format};
+use crate::{Type, format, parse};
 
 const POWERS: [i128; 39] = {
     let (mut powers, mut exponent) = ([1; 39], 1);
@@ -120,7 +120,7 @@ pub fn divide(left: (i128, u8), right: (i128, u8), precision: u8, scale: u8) -> 
 /// Takes the digits that the double prints with. `None` if it does not fit or is not finite.
 pub fn from_double(value: f64, precision: u8, scale: u8) -> Option<i128> {
     let mut buffer = ryu::Buffer::new();
-    crate::parse::decimal(buffer.format(value).as_bytes(), precision, scale).ok()
+    parse::decimal(buffer.format(value).as_bytes(), precision, scale).ok()
 }
 
 /// The nearest double.

@@ -142,6 +142,11 @@ impl Expr {
         Self::literal(Value::String(value.into()), Type::String)
     }
 
+    pub fn lambda(parameters: Vec<Column>, body: Expr) -> Self {
+        let data_type = body.data_type.clone();
+        Self { kind: ExprKind::Lambda(Lambda { parameters, body: Box::new(body) }), data_type }
+    }
+
     /// True if there are none.
     pub fn all(operands: impl IntoIterator<Item = Expr>) -> Self {
         let operands = Vec::from_iter(operands.into_iter().flat_map(Self::conjuncts));

@@ -5,7 +5,7 @@ use penstock_masks::java;
 use crate::calendar::{
     self, Date, MICROS_PER_DAY, MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND,
 };
-use crate::{IntervalUnit, Type, Value, Zone};
+use crate::{IntervalUnit, Type, Value, Zone, variant};
 
 pub use java::{write_double as double, write_float as float};
 
@@ -23,7 +23,7 @@ pub fn value(own: &Value, data_type: &Type, zone: Zone, out: &mut Vec<u8>) {
         (Value::Double(own), _) => double(*own, out),
         (Value::Decimal(own), Type::Decimal(_, scale)) => decimal(*own, *scale, out),
         (Value::String(own), _) => out.extend_from_slice(own.as_bytes()),
-        (Value::Binary(own), Type::Variant) => crate::variant::write_json(own, zone, out),
+        (Value::Binary(own), Type::Variant) => variant::write_json(own, zone, out),
         (Value::Binary(own), _) => out.extend_from_slice(own),
         (&Value::CalendarInterval { months, days, micros }, _) => {
             calendar_interval(months, days, micros, out);

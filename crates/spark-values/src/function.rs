@@ -16,6 +16,16 @@ pub struct Function {
     pub binder: Binder,
 }
 
+/// Scalar functions, each with its names.
+pub type ScalarTable = &'static [(&'static [&'static str], fn(Arguments<'_>) -> Result<Expr>)];
+
+impl Function {
+    pub fn scalars(tables: &[ScalarTable]) -> Vec<Self> {
+        let all = tables.iter().copied().flatten();
+        all.map(|&(names, bind)| Self { names, binder: Binder::Scalar(bind) }).collect()
+    }
+}
+
 /// Checks and coerces a call's arguments, and picks its kernel.
 #[derive(Clone, Copy)]
 pub enum Binder {

@@ -41,10 +41,10 @@ pub use compare::{Comparison, comparable, comparator};
 pub use conform::conform;
 pub use expr::{Call, Column, ColumnId, Effort, Expr, ExprKind, Kernel, Lambda};
 pub use function::{
-    Accumulator, Aggregate, AggregateCall, Binder, Bound, Frames, Function, Registry, WindowCall,
-    WindowFunction,
+    Accumulator, Aggregate, AggregateCall, Binder, Bound, Frames, Function, Registry, ScalarTable,
+    WindowCall, WindowFunction,
 };
-pub use order::{Key, compare_doubles, normal_double};
+pub use order::{Key, normal_double};
 pub use rows::{Datum, Rows};
 pub use rowwise::{
     Cursor, Input, Inputs, MAX_LENGTH, OnError, Output, Prepared, Reader, Rowwise, check_length,

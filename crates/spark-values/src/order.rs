@@ -14,7 +14,7 @@ pub fn normal_double(value: f64) -> f64 {
 
 /// NaN equals itself and is the greatest, and the zeros are equal.
 #[inline]
-pub fn compare_doubles(left: f64, right: f64) -> Ordering {
+fn compare_doubles(left: f64, right: f64) -> Ordering {
     left.partial_cmp(&right).unwrap_or_else(|| left.is_nan().cmp(&right.is_nan()))
 }
 
@@ -41,7 +41,7 @@ impl Value {
     }
 
     /// Equal for values that [`total_cmp`](Self::total_cmp) finds equal.
-    pub fn total_hash(&self, state: &mut impl Hasher) {
+    fn total_hash(&self, state: &mut impl Hasher) {
         match self {
             Self::Null => state.write_u8(0),
             Self::Boolean(value) => value.hash(state),

@@ -178,7 +178,6 @@ impl fmt::Display for IntervalUnit {
     }
 }
 
-/// As `typeof` writes it.
 /// One part of a name, as SQL must write it.
 pub fn quote_if_needed(part: &str) -> String {
     let is_plain = part.starts_with(|first: char| !first.is_ascii_digit())
@@ -186,6 +185,7 @@ pub fn quote_if_needed(part: &str) -> String {
     if is_plain { part.to_owned() } else { format!("`{}`", part.replace('`', "``")) }
 }
 
+/// As `typeof` writes it.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

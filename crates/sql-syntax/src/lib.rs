@@ -10,10 +10,10 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use penstock_core::Result;
+use penstock_core::{Position, Result};
 use penstock_spark_values::{Field, Type};
 
-use ast::{Expr, Query, Statement};
+use ast::{Query, Statement};
 use parser::Parser;
 use source::Source;
 
@@ -27,17 +27,13 @@ pub fn parse_script(
     let source = match variables.map(|all| Source::with_variables(text, all)) {
         None => Source::new(text),
         Some(Ok(source)) => source,
-        Some(Err(error)) => return vec![Err(error.at(penstock_core::Position::file(file)))],
+        Some(Err(error)) => return vec![Err(error.at(Position::file(file)))],
     };
     Parser::new(&source, Some(file)).script()
 }
 
 pub fn parse_query(text: &str, file: &str) -> Result<Query> {
     Parser::new(&Source::new(text), Some(file)).whole(Parser::query)
-}
-
-pub fn parse_expression(text: &str, file: &str) -> Result<Expr> {
-    Parser::new(&Source::new(text), Some(file)).whole(Parser::expression)
 }
 
 /// A type such as `array<int>`. Its errors have no position.

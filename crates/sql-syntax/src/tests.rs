@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
 
-use penstock_core::Code;
+use penstock_core::{Code, Result};
 use penstock_spark_values::Type;
 
-use crate::ast::{Body, ColumnChoice, ExprKind, FlowBody, StatementKind, Violation};
-use crate::{parse_expression, parse_query, parse_schema, parse_script, parse_type_or_schema};
+use crate::ast::{Body, ColumnChoice, Expr, ExprKind, FlowBody, StatementKind, Violation};
+use crate::parser::Parser;
+use crate::source::Source;
+use crate::{parse_query, parse_schema, parse_script, parse_type_or_schema};
 
 const STATEMENTS: [&str; 16] = [
     "WITH RECURSIVE r ( n ) AS ( SELECT 1 UNION ALL SELECT n + 1 FROM r ) SELECT * EXCEPT ( a ) FROM r",
@@ -25,6 +27,10 @@ const STATEMENTS: [&str; 16] = [
     "SET TIME ZONE INTERVAL 90 MINUTES",
     "ALTER TABLE t ADD COLUMN a INT",
 ];
+
+fn parse_expression(text: &str, file: &str) -> Result<Expr> {
+    Parser::new(&Source::new(text), Some(file)).whole(Parser::expression)
+}
 
 fn only(text: &str) -> StatementKind {
     let [statement] = parse_script(text, "a.sql", None).try_into().unwrap();

@@ -87,11 +87,10 @@ impl Csv {
         if count <= most {
             return Ok(());
         }
-        Err(Error::limit(format!(
-            "the first line has {count} columns, and at most {most} are read"
-        ))
-        .in_data(path.map(Position::file))
-        .hint("check the separator and the line ends, or raise maxColumns"))
+        let message = format!("the first line has {count} columns, and at most {most} are read");
+        Err(Error::limit(message)
+            .in_data(path.map(Position::file))
+            .hint("check the separator and the line ends, or raise maxColumns"))
     }
 
     /// A column without a name is `_c` and its place, and one whose name repeats gets its place.

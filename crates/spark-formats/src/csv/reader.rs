@@ -26,7 +26,9 @@ impl Csv {
         refuse_nested(fields)?;
         let corrupt = self.policy.corrupt_index(fields)?;
         let mut stored = fields.to_vec();
-        corrupt.map(|index| stored.remove(index));
+        if let Some(index) = corrupt {
+            stored.remove(index);
+        }
         let prunes = self.options.flag("columnPruning", !self.options.flag("multiLine", false)?)?;
         let checks_header = !self.options.flag("enforceSchema", true)?;
         Ok(Reader { csv: self, stored, corrupt, prunes, checks_header })

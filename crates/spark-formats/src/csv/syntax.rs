@@ -150,7 +150,8 @@ impl<'a> Scanner<'a> {
         if self.at == self.text.len() {
             value.push(quote);
         }
-        // Without an escape, quotes right after the opening one are text, unless the value is empty.
+        // Without an escape, quotes right after the opening one are text, unless the value is
+        // empty.
         let rest = &self.text[self.at..];
         let is_empty =
             rest.get(1..).is_some_and(|own| own.starts_with(self.syntax.separator.as_bytes()));

@@ -1,10 +1,13 @@
 //! The rows of an Avro file, with its logical types.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use apache_avro::Schema;
+use apache_avro::schema::ResolvedSchema;
 use apache_avro::types::Value;
 use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use chrono::{DateTime, TimeDelta};
 use penstock_core::{Error, Result};
 use penstock_documents::avro::{Records, json_of};
@@ -55,8 +58,7 @@ fn type_of(schema: &Schema, root: &Schema, depth: usize) -> Result<Type> {
                 .collect::<Result<Vec<_>>>()?,
         ),
         Schema::Ref { name } => {
-            let names =
-                apache_avro::schema::ResolvedSchema::try_from(root).map_err(Error::bad_value)?;
+            let names = ResolvedSchema::try_from(root).map_err(Error::bad_value)?;
             names.get_names().get(name).map_or(Ok(Type::Null), |own| inner(own))?
         }
         Schema::Union(own) => {
@@ -77,12 +79,10 @@ fn type_of(schema: &Schema, root: &Schema, depth: usize) -> Result<Type> {
 
 fn spelled(value: Value, kind: &Type) -> Result<Json<'static>> {
     let time = |since: Option<TimeDelta>| {
-        let mask = if *kind == Type::Date {
-            "%F"
-        } else if *kind == Type::Timestamp {
-            "%FT%T%.fZ"
-        } else {
-            "%FT%T%.f"
+        let mask = match kind {
+            Type::Date => "%F",
+            Type::Timestamp => "%FT%T%.fZ",
+            _ => "%FT%T%.f",
         };
         let time = since
             .and_then(|own| DateTime::UNIX_EPOCH.checked_add_signed(own))
@@ -100,13 +100,13 @@ fn spelled(value: Value, kind: &Type) -> Result<Json<'static>> {
         (Value::Array(items), Type::Array(item)) => {
             items.into_iter().map(|own| spelled(own, item)).collect::<Result<_>>().map(Json::Array)
         }
-        (Value::Map(entries), Type::Map(_, item)) => std::collections::BTreeMap::from_iter(entries)
+        (Value::Map(entries), Type::Map(_, item)) => BTreeMap::from_iter(entries)
             .into_iter()
             .map(|(name, own)| Ok((name.into(), spelled(own, item)?)))
             .collect::<Result<_>>()
             .map(Json::Object),
         (Value::Bytes(own) | Value::Fixed(_, own), _) => {
-            Ok(Json::Text(base64::prelude::BASE64_STANDARD.encode(own).into()))
+            Ok(Json::Text(BASE64_STANDARD.encode(own).into()))
         }
         (Value::Decimal(own), Type::Decimal(_, scale)) => {
             Decimal::from_be_bytes(&Vec::try_from(own).map_err(Error::bad_value)?, (*scale).into())

@@ -5,16 +5,21 @@ mod excel;
 mod names;
 mod xml;
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 
+use chrono::{DateTime, NaiveDate, NaiveDateTime};
 use penstock_core::{Error, Position, Result};
 use penstock_documents::json::{Json, Style};
+use penstock_masks::Decimal;
 use penstock_spark_values::{Field, Type};
 
+use crate::malformed::CORRUPT_COLUMN;
 use crate::scan::{unpack, without_codec};
-use crate::{Doubts, Format, ListedFile, Options, schema};
+use crate::{Doubts, Format, ListedFile, Options, numbers, schema};
 
 const LARGEST: u64 = 1 << 30;
+const MILLIS_PER_DAY: i64 = 86_400_000;
 const VALUE_TAG: &str = "_VALUE";
 
 type Visit<'a> = &'a mut dyn FnMut(Json) -> Result<()>;
@@ -44,7 +49,7 @@ impl Documents {
     }
 
     pub fn expecting(self, fields: &[Field]) -> Self {
-        let is_data = |field: &&Field| field.name != "_corrupt_record";
+        let is_data = |field: &&Field| field.name != CORRUPT_COLUMN;
         Self { expected: fields.iter().filter(is_data).cloned().collect(), ..self }
     }
 
@@ -128,34 +133,31 @@ impl Documents {
             ),
             _ if !infers => Type::String,
             Json::Boolean(_) => Type::Boolean,
-            Json::Time(millis) => {
-                if millis % 86_400_000 == 0 {
-                    Type::Date
-                } else {
-                    Type::TimestampNtz
-                }
-            }
+            Json::Time(millis) if millis % MILLIS_PER_DAY == 0 => Type::Date,
+            Json::Time(_) => Type::TimestampNtz,
             Json::Text(_) if self.format != Format::Xml => Type::String,
-            Json::Number(text) | Json::Text(text) => match &**text {
-                "true" | "false" => Type::Boolean,
-                text if text.parse::<i64>().is_ok() => Type::Long,
-                text if text.trim_start_matches('-').bytes().all(|own| own.is_ascii_digit()) => {
-                    crate::numbers::decimal_type(text).unwrap_or(Type::String)
-                }
-                text if text.ends_with(|own: char| own.is_ascii_digit())
-                    && text.parse::<f64>().is_ok() =>
-                {
-                    Type::Double
-                }
-                text if text.len() == 10 && text.parse::<chrono::NaiveDate>().is_ok() => Type::Date,
-                text if text.parse::<chrono::NaiveDateTime>().is_ok()
-                    || chrono::DateTime::parse_from_rfc3339(text).is_ok() =>
-                {
-                    Type::Timestamp
-                }
-                _ => Type::String,
-            },
+            Json::Number(text) | Json::Text(text) => type_of_text(text),
         }
+    }
+}
+
+fn type_of_text(text: &str) -> Type {
+    match text {
+        "true" | "false" => Type::Boolean,
+        _ if text.parse::<i64>().is_ok() => Type::Long,
+        _ if text.trim_start_matches('-').bytes().all(|own| own.is_ascii_digit()) => {
+            numbers::decimal_type(text).unwrap_or(Type::String)
+        }
+        _ if text.ends_with(|own: char| own.is_ascii_digit()) && text.parse::<f64>().is_ok() => {
+            Type::Double
+        }
+        _ if text.len() == 10 && text.parse::<NaiveDate>().is_ok() => Type::Date,
+        _ if text.parse::<NaiveDateTime>().is_ok()
+            || DateTime::parse_from_rfc3339(text).is_ok() =>
+        {
+            Type::Timestamp
+        }
+        _ => Type::String,
     }
 }
 
@@ -172,9 +174,8 @@ fn refuse_large(path: &str, size: u64) -> Result<()> {
     if size <= LARGEST || size == u64::MAX {
         return Ok(());
     }
-    Err(Error::limit(format!(
-        "{path} is larger than 1 GB{state}, the most for a file of this format"
-    )))
+    let message = format!("{path} is larger than 1 GB{state}, the most for a file of this format");
+    Err(Error::limit(message))
 }
 
 /// One value goes with an array of such, and a text with an element that also has attributes.
@@ -232,7 +233,7 @@ fn fit<'a>(value: Json<'a>, wanted: &'a Type, value_tag: &'a str) -> Json<'a> {
         }
         (own, Type::Array(item)) => Json::Array(vec![fit(own, item, value_tag)]),
         (Json::Object(members), Type::Struct(fields)) => {
-            let member = |(name, own): (std::borrow::Cow<str>, _)| {
+            let member = |(name, own): (Cow<str>, _)| {
                 schema::find(fields, &name).map(|at| {
                     ((&*fields[at].name).into(), fit(own, &fields[at].data_type, value_tag))
                 })
@@ -250,20 +251,17 @@ fn fit<'a>(value: Json<'a>, wanted: &'a Type, value_tag: &'a str) -> Json<'a> {
             .find(|(name, _)| name == value_tag)
             .map_or(Json::Null, |(_, own)| fit(own, wanted, value_tag)),
         (Json::Time(millis), _) => {
-            let mask =
-                if *wanted == Type::Date || *wanted == Type::String && millis % 86_400_000 == 0 {
-                    "%F"
-                } else {
-                    "%FT%T%.f"
-                };
-            chrono::DateTime::from_timestamp_millis(millis)
+            let is_date =
+                *wanted == Type::Date || *wanted == Type::String && millis % MILLIS_PER_DAY == 0;
+            let mask = if is_date { "%F" } else { "%FT%T%.f" };
+            DateTime::from_timestamp_millis(millis)
                 .map_or(Json::Null, |own| Json::Text(own.format(mask).to_string().into()))
         }
         (Json::Text(text), Type::Boolean) if text == "true" || text == "false" => {
             Json::Boolean(text == "true")
         }
         (Json::Text(text), _) if wanted.is_numeric() => {
-            penstock_masks::Decimal::parse(&text).map_or(Json::Text(text), Json::number)
+            Decimal::parse(&text).map_or(Json::Text(text), Json::number)
         }
         (own, _) => own,
     }

@@ -68,21 +68,7 @@ pub fn read(
     Tree::default().read(Tree::ROOT, &mut Events::of_bytes(bytes), false, |tree, element| {
         if tree.ancestors(element).all(|own| tree.nodes[own].name != tag) {
             if tree.nodes[element].name == tag {
-                let names = |own: NodeId| {
-                    Vec::from_iter(
-                        tree.nodes[own].children.iter().map(|&child| &tree.nodes[child].name),
-                    )
-                };
-                for mut names in tree.subtree(element).map(names) {
-                    names.sort_by_cached_key(|own| own.to_lowercase());
-                    if let Some([one, other]) = names.windows(2).find(|own| {
-                        own[0] != own[1] && own[0].to_lowercase() == own[1].to_lowercase()
-                    }) {
-                        return Err(Error::bad_value(format!(
-                            "the elements {one} and {other} would be one column"
-                        )));
-                    }
-                }
+                refuse_clashing_names(tree, element)?;
                 let row = value(tree, element, prefix.as_deref(), &value_tag);
                 let row = if let Json::Object(_) = row {
                     row
@@ -106,6 +92,23 @@ pub fn read(
     })?;
     let doubt = doubt.or_else(|| candidates?.doubt(&tag));
     doubts.extend(doubt.map(|own| own.in_data(Some(Position::file(path)))));
+    Ok(())
+}
+
+/// Columns are found in any letter case, so siblings must differ in more than that.
+fn refuse_clashing_names(tree: &Tree, row: NodeId) -> Result<()> {
+    for parent in tree.subtree(row) {
+        let children = tree.nodes[parent].children.iter();
+        let mut names = Vec::from_iter(children.map(|&child| &tree.nodes[child].name));
+        names.sort_by_cached_key(|own| own.to_lowercase());
+        let clash = names
+            .windows(2)
+            .find(|own| own[0] != own[1] && own[0].to_lowercase() == own[1].to_lowercase());
+        if let Some([one, other]) = clash {
+            let message = format!("the elements {one} and {other} would be one column");
+            return Err(Error::bad_value(message));
+        }
+    }
     Ok(())
 }
 

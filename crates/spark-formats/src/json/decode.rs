@@ -185,11 +185,10 @@ impl Columns<'_> {
         {
             let record = self.record_of(first);
             self.malformed.doubts.doubt(&format!("{name} case"), record, || {
-                Error::warning(format!(
-                    "column {name} is null, as the key is spelled {}",
-                    quoted(&key)
-                ))
-                .hint("JSON keys match in their exact letter case, so declare it that way")
+                let message =
+                    format!("column {name} is null, as the key is spelled {}", quoted(&key));
+                Error::warning(message)
+                    .hint("JSON keys match in their exact letter case, so declare it that way")
             });
         }
     }

@@ -1,6 +1,7 @@
 //! Reads JSON text onto a tape, with the liberties that Spark's options allow.
 
 use penstock_core::Result;
+use penstock_files::text::line_length;
 
 use super::tape::{ABSENT, Kind, Slot, Tape, Token};
 use crate::Options;
@@ -102,7 +103,7 @@ impl<'a> Lexer<'a, '_> {
 
     fn comment(&mut self) -> Step {
         self.at += match self.rest() {
-            line @ [_, b'/', ..] => penstock_files::text::line_length(line),
+            line @ [_, b'/', ..] => line_length(line),
             [_, b'*', rest @ ..] => memchr::memmem::find(rest, b"*/").ok_or(CUT_SHORT)? + 4,
             _ => return Err("a / starts no comment"),
         };

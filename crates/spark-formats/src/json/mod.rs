@@ -13,6 +13,8 @@ mod tape;
 mod variant;
 mod write;
 
+use std::sync::Arc;
+
 use penstock_core::Result;
 use penstock_files::text::Framing;
 use penstock_spark_values::Settings;
@@ -22,6 +24,7 @@ use self::lexer::Grammar;
 pub use self::queries::{get_json_object, json_array_length, json_object_keys, json_tuple};
 pub use self::variant::parse_json;
 use crate::Options;
+use crate::documents::Documents;
 use crate::malformed::Policy;
 use crate::scan::Layout;
 use crate::times::TimeReader;
@@ -35,8 +38,8 @@ pub struct Json {
 }
 
 impl Json {
-    pub fn of_documents(mut self, documents: crate::documents::Documents) -> Self {
-        self.layout.documents = Some(std::sync::Arc::new(documents));
+    pub fn of_documents(mut self, documents: Documents) -> Self {
+        self.layout.documents = Some(Arc::new(documents));
         self
     }
 

@@ -1,8 +1,9 @@
 //! Makes columns that are not nested of JSON values.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, BinaryViewArray, BooleanArray, NullArray, StringViewBuilder};
+use arrow::array::{ArrayRef, BinaryViewArray, BooleanArray, NullArray, StringViewBuilder};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use penstock_core::Result;
@@ -14,16 +15,12 @@ use super::decode::Columns;
 use super::lexer::SPECIAL_NUMBERS;
 use super::tape::{ABSENT, Kind, Slot, Token};
 use super::variant;
-use crate::numbers::{self, Read, read_all};
+use crate::numbers::{self, Read, read_all, with_missing};
 use crate::times;
 
 impl Columns<'_> {
     pub(super) fn scalars(&self, slots: &[Slot], of: &Type) -> Result<Read> {
         let (tokens, times) = (slots.iter().map(|&slot| self.tape.value(slot)), &self.json.times);
-        let with_missing = |array: ArrayRef| {
-            let missing = (0..array.len()).filter(|&row| array.is_null(row)).collect();
-            Ok((array, missing))
-        };
         match *of {
             Type::Null => Ok((Arc::new(NullArray::new(slots.len())), Vec::new())),
             Type::String => Ok((self.strings(slots), Vec::new())),
@@ -105,6 +102,6 @@ fn integer<T: TryFrom<i64>>(token: Option<&Token<'_>>) -> Option<T> {
     numbers::integer(token.filter(|token| token.kind == Kind::Integer)?.text.as_bytes())
 }
 
-fn string<'a>(token: Option<&Token<'a>>) -> Option<std::borrow::Cow<'a, str>> {
+fn string<'a>(token: Option<&Token<'a>>) -> Option<Cow<'a, str>> {
     token.filter(|token| token.kind == Kind::String).map(Token::string)
 }

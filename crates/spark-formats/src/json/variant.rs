@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
-use penstock_core::{Error, quoted};
+use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::variant::{self, Variant};
-use penstock_spark_values::{Arguments, Expr, OnError, Type, Value};
+use penstock_spark_values::{Arguments, Expr, OnError, Type, Value, decimal};
 
 use super::lexer::Grammar;
 use super::tape::{ABSENT, Kind, Slot, Tape};
 
 /// `parse_json` and `try_parse_json`.
-pub fn parse_json(call: Arguments<'_>) -> penstock_core::Result<Expr> {
+pub fn parse_json(call: Arguments<'_>) -> Result<Expr> {
     let on_error = OnError::fail_if(call.name == "parse_json");
     Ok(Expr::rowwise(call.name, call.typed(1, &[Type::String])?, Type::Variant, move |rows| {
         rows.on_error(on_error).map(|text: &str| {
@@ -64,6 +64,6 @@ fn exact(text: &str) -> Option<(Value, Type)> {
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let unscaled: i128 = [whole, fraction].concat().parse().ok()?;
     let scale = u8::try_from(fraction.len()).ok().filter(|own| *own <= Type::MAX_PRECISION)?;
-    penstock_spark_values::decimal::fits(unscaled, Type::MAX_PRECISION)
+    decimal::fits(unscaled, Type::MAX_PRECISION)
         .then_some((Value::Decimal(unscaled), Type::Decimal(Type::MAX_PRECISION, scale)))
 }

@@ -1,5 +1,7 @@
 //! Writes values as JSON.
 
+use std::borrow::Cow;
+
 use arrow::array::{Array, AsArray};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -19,7 +21,7 @@ pub struct Writer {
 }
 
 /// A key, and where its value is.
-type Entry<'a> = (std::borrow::Cow<'a, str>, &'a dyn Array, &'a Type, usize);
+type Entry<'a> = (Cow<'a, str>, &'a dyn Array, &'a Type, usize);
 
 impl Writer {
     pub fn new(options: &Options, settings: &Settings) -> Result<Self> {

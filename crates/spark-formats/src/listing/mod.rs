@@ -3,6 +3,7 @@
 mod glob;
 mod partitions;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -209,7 +210,7 @@ fn walk(
     Ok(())
 }
 
-fn name(path: &Path) -> std::borrow::Cow<'_, str> {
+fn name(path: &Path) -> Cow<'_, str> {
     path.file_name().unwrap_or_default().to_string_lossy()
 }
 

@@ -17,6 +17,7 @@ pub use self::parquet::{ParquetSource, infer_parquet, parquet_scan};
 pub use self::records::{Layout, Records, unpack, without_codec};
 pub use self::text::{Decoder, TextSource};
 
+/// A file to be read. Scans of text use it too.
 #[derive(Clone, Debug)]
 pub struct ParquetPart {
     pub path: String,

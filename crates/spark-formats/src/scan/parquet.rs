@@ -63,7 +63,9 @@ impl Source for ParquetSource {
                 }
                 let (name, end) = (file.path.clone(), start.saturating_add(step));
                 let part = FilePart { name, start, end, ..FilePart::default() };
-                shards.last_mut().into_iter().for_each(|shard| shard.push(part.clone()));
+                if let Some(shard) = shards.last_mut() {
+                    shard.push(part);
+                }
                 filled += if pieces == 1 { file.size } else { room };
             }
         }

@@ -1,7 +1,8 @@
 //! Opens a file of text, and cuts it into records.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use flate2::read::ZlibDecoder;
 use penstock_core::{Error, Position, Result};
@@ -10,6 +11,7 @@ use penstock_files::compression::{Compression, Reader};
 use penstock_files::text::{Chunk, Chunks, Dialect, Framing};
 
 use crate::Options;
+use crate::documents::Documents;
 
 const CODECS: [&str; 10] =
     ["gz", "gzip", "deflate", "zst", "zstd", "bz2", "lz4", "snappy", "xz", "zip"];
@@ -26,7 +28,7 @@ pub struct Layout {
     pub titles: usize,
     pub has_header: bool,
     /// Turns each file into JSON lines first.
-    pub documents: Option<std::sync::Arc<crate::documents::Documents>>,
+    pub documents: Option<Arc<Documents>>,
 }
 
 impl Layout {
@@ -56,7 +58,7 @@ impl Layout {
     pub fn open(&self, path: &str, size: u64) -> Result<Records> {
         let mut doubts = Vec::new();
         let bytes = match &self.documents {
-            Some(own) => Box::new(std::io::Cursor::new(own.lines(path, size, &mut doubts)?)),
+            Some(own) => Box::new(Cursor::new(own.lines(path, size, &mut doubts)?)),
             None => unpack(path, size)?,
         };
         let chunks = Chunks::new(bytes, path.into(), self.charset.clone(), self.dialect.clone());

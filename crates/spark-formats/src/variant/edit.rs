@@ -1,7 +1,7 @@
 //! The functions that give a changed copy of a variant.
 
 use penstock_core::{Error, Result, quoted};
-use penstock_spark_values::variant::Variant;
+use penstock_spark_values::variant::{Variant, array, object};
 use penstock_spark_values::{Arguments, CastMode, Expr, OnError, Type, cast};
 
 use super::path::{self, Step};
@@ -144,7 +144,6 @@ pub fn strip_nulls(call: Arguments<'_>) -> Result<Expr> {
 }
 
 fn stripped(bytes: &[u8], in_arrays: bool) -> Vec<u8> {
-    use penstock_spark_values::variant::{array, object};
     match Variant::decode(bytes) {
         Variant::Array(items) => {
             let kept = items.into_iter().filter(|item| !in_arrays || *item != Variant::NULL);

@@ -6,9 +6,10 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Datum, Expr, Function, Type, comparable};
 use rand::seq::SliceRandom;
 
-use super::binding::{array_argument, convert, scalar};
+use super::binding::{array_argument, convert};
 use super::comparator::sort_by_lambda;
 use super::lists::{Lists, Picked, from_source};
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![

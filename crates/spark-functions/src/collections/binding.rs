@@ -1,13 +1,7 @@
 //! What the binders of collection functions share.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{
-    Arguments, Binder, CastMode, Expr, Function, Type, cast, common_type_without_strings,
-};
-
-pub fn scalar(names: &'static [&'static str], bind: fn(Arguments<'_>) -> Result<Expr>) -> Function {
-    Function { names, binder: Binder::Scalar(bind) }
-}
+use penstock_spark_values::{Arguments, CastMode, Expr, Type, cast, common_type_without_strings};
 
 /// An argument that is an array, and the type of its elements.
 pub fn array_argument(arguments: &Arguments<'_>, index: usize) -> Result<(Expr, Type)> {

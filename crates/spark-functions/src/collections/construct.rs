@@ -6,8 +6,9 @@ use arrow::array::{ArrayRef, new_null_array};
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Datum, Expr, Field, Function, Type, operators, unify};
 
-use super::binding::{array_and_element, array_argument, index_argument, scalar, zero_index};
+use super::binding::{array_and_element, array_argument, index_argument, zero_index};
 use super::lists::{Lists, Picked, check_elements, from_source, pick, structs};
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![

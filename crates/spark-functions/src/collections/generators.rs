@@ -93,11 +93,10 @@ fn stack(arguments: Arguments<'_>) -> Result<Expr> {
         if let Some(other) =
             types.find(|own| !own.to_string().eq_ignore_ascii_case(&first.to_string()))
         {
-            return Err(Error::invalid(format!(
-                "column {column} of stack has both {first} and {other}"
-            ))
-            .condition("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES")
-            .hint("cast its values to one type"));
+            let message = format!("column {column} of stack has both {first} and {other}");
+            return Err(Error::invalid(message)
+                .condition("DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES")
+                .hint("cast its values to one type"));
         }
         fields.push(Field::new(format!("col{column}"), first.clone()));
     }

@@ -6,10 +6,11 @@ use arrow::array::{Array, ArrayRef, AsArray, Int32Array, UInt32Array};
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Datum, Expr, ExprKind, Function, Rows, Type, coerce};
 
-use super::binding::{array_argument, convert, map_argument, scalar, widened};
+use super::binding::{array_argument, convert, map_argument, widened};
 use super::construct::zip;
 use super::lists::{Lists, Notes, Picked, Shape, identify, pick};
 use super::maps::KeyRules;
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -26,7 +27,7 @@ pub fn functions() -> Vec<Function> {
     ]
 }
 
-/// Evaluates a lambda for each of `parameters`' rows. `owners` says which of `rows` each belongs to.
+/// Evaluates a lambda for each of `parameters`' rows. `owners` says which of `rows` each is from.
 pub fn apply(
     lambda: &Expr,
     rows: &Rows,

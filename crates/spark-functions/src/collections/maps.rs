@@ -3,15 +3,16 @@
 use arrow::array::ArrayRef;
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::{
-    Arguments, Binder, Column, Expr, ExprKind, Field, Function, Lambda, Settings, Type, Value,
-    Zone, comparable, format, unify,
+    Arguments, Column, Expr, Field, Function, Settings, Type, Value, Zone, comparable, format,
+    unify,
 };
 
-use super::binding::{array_argument, convert, map_argument, scalar, widened};
+use super::binding::{array_argument, convert, map_argument, widened};
 use super::construct::array;
 use super::lambdas::transformed;
 use super::lists::{Lists, Notes, Picked, Shape, from_source, identify, pick, structs};
 use super::search::contains;
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -184,17 +185,12 @@ fn from_text(arguments: Arguments<'_>) -> Result<Expr> {
     let separator =
         |index: usize, default| given.get(index).cloned().unwrap_or(Expr::string(default));
     let split = |text: Expr, separator: Expr, limit: i32| {
-        let split = crate::text::functions().into_iter().find(|own| own.names.contains(&"split"));
-        let Some(Function { binder: Binder::Scalar(bind), .. }) = split else {
-            return Err(Error::internal("split is missing"));
-        };
-        bind(Arguments::new("split", vec![text, separator, Expr::int(limit)], arguments.settings))
+        let all = vec![text, separator, Expr::int(limit)];
+        crate::text::split(Arguments::new("split", all, arguments.settings))
     };
     let entry = Column::new("entry", Type::String);
-    let body = Box::new(split(entry.expr(), separator(2, ":"), 2)?);
-    let data_type = body.data_type.clone();
-    let halve =
-        Expr { kind: ExprKind::Lambda(Lambda { parameters: vec![entry], body }), data_type };
+    let halves = split(entry.expr(), separator(2, ":"), 2)?;
+    let halve = Expr::lambda(vec![entry], halves);
     let entries = transformed(split(given[0].clone(), separator(1, ","), -1)?, halve);
     let (rules, result) =
         (KeyRules::new(&Type::String, arguments.settings)?, Type::map(Type::String, Type::String));

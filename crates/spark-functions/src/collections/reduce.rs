@@ -1,5 +1,6 @@
 //! Functions that walk along an array: all rows take their first step at once, then their second.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, BooleanArray, UInt32Array, new_null_array};
@@ -7,9 +8,10 @@ use arrow::compute::{interleave, take};
 use penstock_core::{Code, Error, Result};
 use penstock_spark_values::{Arguments, Datum, Expr, Function, Rows, Type};
 
-use super::binding::{array_argument, convert, scalar};
+use super::binding::{array_argument, convert};
 use super::lambdas::{apply, flattened, owners, predicate, with_body};
 use super::lists::{Shape, pick};
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![
@@ -113,7 +115,7 @@ fn fold(arguments: &[Expr], rows: &Rows) -> Result<ArrayRef> {
     // The longest first, so that the rows that are still under way are always the first ones.
     let mut arrays =
         Vec::from_iter((0..rows.len()).filter_map(|row| Some((row, shape.range(row)?))));
-    arrays.sort_by_key(|(_, range)| std::cmp::Reverse(range.len()));
+    arrays.sort_by_key(|(_, range)| Reverse(range.len()));
     let owners = UInt32Array::from_iter_values(arrays.iter().map(|&(row, _)| row as u32));
     let mut states = arguments[1].array(&rows.take_for(&arguments[1], &owners)?)?;
     let result = &arguments.get(3).unwrap_or(&arguments[1]).data_type;

@@ -8,9 +8,10 @@ use arrow::buffer::NullBuffer;
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Datum, Expr, Function, Type, comparator, operators};
 
-use super::binding::{array_and_element, array_argument, index_argument, scalar, zero_index};
+use super::binding::{array_and_element, array_argument, index_argument, zero_index};
 use super::lists::{Lists, Picked, from_source, pick};
 use super::maps::map_and_key;
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![

@@ -6,8 +6,8 @@ use penstock_core::{Error, Result};
 use penstock_spark_values::calendar::MICROS_PER_DAY;
 use penstock_spark_values::{Arguments, Expr, Function, Type, Value, Zone, unify};
 
-use super::binding::scalar;
 use super::lists::{Picked, check_elements};
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![scalar(&["sequence"], bind)]
@@ -16,12 +16,10 @@ pub fn functions() -> Vec<Function> {
 fn bind(arguments: Arguments<'_>) -> Result<Expr> {
     arguments.expect(2..=3)?;
     let mut given = arguments.exprs()?;
-    let is_interval = |own: &mut Expr| {
-        matches!(own.data_type, Type::YearMonth(..) | Type::DayTime(..) | Type::CalendarInterval)
-    };
+    let is_interval = |own: &mut Expr| own.data_type.is_interval();
     let interval = if given.len() == 3 { given.pop_if(is_interval) } else { None };
     let (mut all, element) = unify(given, "the arguments of sequence", arguments.settings)?;
-    let is_time = matches!(element, Type::Date | Type::Timestamp | Type::TimestampNtz);
+    let is_time = element.is_datetime();
     if !(is_time && all.len() == 2 || element.is_integral() && interval.is_none()) {
         let message = "sequence takes integers, or else dates or timestamps and an interval";
         return Err(
@@ -29,8 +27,7 @@ fn bind(arguments: Arguments<'_>) -> Result<Expr> {
         );
     }
     all.extend(interval);
-    let zone =
-        Zone::fixed(0).filter(|_| element == Type::TimestampNtz).unwrap_or(arguments.settings.zone);
+    let zone = if element == Type::TimestampNtz { Zone::UTC } else { arguments.settings.zone };
     Ok(Expr::rowwise("sequence", all, Type::array(element.clone()), move |rows| {
         let mut values = Vec::new();
         let picked = Picked::new(rows.len, &mut |row, picks| {

@@ -6,9 +6,10 @@ use arrow::array::BooleanArray;
 use penstock_core::Result;
 use penstock_spark_values::{Arguments, Expr, Function, Type, comparable};
 
-use super::binding::{array_argument, convert, scalar, widened};
+use super::binding::{array_argument, convert, widened};
 use super::construct::concat_arrays;
 use super::lists::{Lists, Notes, Picked, from_source, identify};
+use crate::scalar;
 
 pub fn functions() -> Vec<Function> {
     vec![

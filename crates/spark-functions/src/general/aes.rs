@@ -9,7 +9,7 @@ use aws_lc_rs::error::Unspecified;
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::{Arguments, Expr, Function, OnError, Type, Value};
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -99,10 +99,10 @@ impl<'a> Cipher<'a> {
             24 => (&cipher::AES_192, &aead::AES_192_GCM),
             32 => (&cipher::AES_256, &aead::AES_256_GCM),
             len => {
-                return Err(Error::bad_value(format!(
-                    "an AES key has 16, 24 or 32 bytes, not {len}"
-                ))
-                .condition("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH"));
+                let message = format!("an AES key has 16, 24 or 32 bytes, not {len}");
+                return Err(
+                    Error::bad_value(message).condition("INVALID_PARAMETER_VALUE.AES_KEY_LENGTH")
+                );
             }
         };
         let mode = Mode::named(name).filter(|mode| mode.pads_with(padding)).ok_or_else(|| {

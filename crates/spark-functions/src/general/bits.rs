@@ -3,7 +3,8 @@
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Effort, Expr, Function, Type, coerce, operators};
 
-use super::{exactly, scalar};
+use super::exactly;
+use crate::scalar;
 
 /// The values that one bitmap covers.
 const BITMAP_BITS: i64 = 32_768;

@@ -11,7 +11,8 @@ use penstock_spark_values::{
     cast_array, comparator, unify_without_strings,
 };
 
-use super::{exactly, scalar};
+use super::exactly;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

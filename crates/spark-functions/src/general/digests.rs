@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::{Arguments, Expr, Function, Type, hash};
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

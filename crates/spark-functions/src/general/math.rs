@@ -9,7 +9,7 @@ use arrow::datatypes::Float64Type;
 use penstock_core::Result;
 use penstock_spark_values::{Arguments, Expr, Function, Type, Value};
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

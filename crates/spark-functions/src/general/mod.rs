@@ -13,7 +13,7 @@ mod session;
 mod vectors;
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Binder, Expr, Function};
+use penstock_spark_values::{Arguments, Expr, Function};
 
 pub fn functions() -> Vec<Function> {
     let families = [
@@ -30,10 +30,6 @@ pub fn functions() -> Vec<Function> {
         vectors::functions,
     ];
     families.into_iter().flat_map(|family| family()).collect()
-}
-
-fn scalar(names: &'static [&'static str], bind: fn(Arguments<'_>) -> Result<Expr>) -> Function {
-    Function { names, binder: Binder::Scalar(bind) }
 }
 
 /// Exactly `N` arguments, as they are.

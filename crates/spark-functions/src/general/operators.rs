@@ -4,7 +4,8 @@ use penstock_core::Result;
 use penstock_spark_values::operators::{self, Binary};
 use penstock_spark_values::{Arguments, CastMode, Comparison, Expr, Function, Type, cast};
 
-use super::{exactly, scalar};
+use super::exactly;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

@@ -4,7 +4,7 @@ use data_encoding::HEXUPPER;
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::{Arguments, Expr, Function, Type};
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

@@ -11,7 +11,7 @@ use rand::RngExt;
 use rand::distr::Alphanumeric;
 use rand::rngs::ThreadRng;
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![

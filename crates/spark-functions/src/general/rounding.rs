@@ -9,7 +9,7 @@ use penstock_masks::{Decimal, Rounding};
 use penstock_spark_values::decimal::{self, power_of_ten};
 use penstock_spark_values::{Arguments, Expr, Function, Rowwise, Type};
 
-use super::scalar;
+use crate::scalar;
 
 /// No double has digits further from the point than this.
 const FURTHEST_DIGIT: i64 = 400;

@@ -3,7 +3,7 @@
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Expr, Function};
 
-use super::scalar;
+use crate::scalar;
 
 const CATALOG: &str = "spark_catalog";
 

@@ -3,7 +3,7 @@
 use penstock_core::{Error, Result};
 use penstock_spark_values::{Arguments, Expr, Function, Type, Value};
 
-use super::scalar;
+use crate::scalar;
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
@@ -59,10 +59,8 @@ fn pair(call: Arguments<'_>, compute: fn(&[f32], &[f32]) -> Option<f32>) -> Resu
         rows.values(|values| {
             let (one, other) = (values[0].items().len(), values[1].items().len());
             if one != other {
-                return Err(Error::bad_value(format!(
-                    "the vectors have {one} and {other} elements"
-                ))
-                .condition("VECTOR_DIMENSION_MISMATCH"));
+                let message = format!("the vectors have {one} and {other} elements");
+                return Err(Error::bad_value(message).condition("VECTOR_DIMENSION_MISMATCH"));
             }
             let both = floats(&values[0]).zip(floats(&values[1]));
             Ok(both.and_then(|(left, right)| compute(&left, &right)).map_or(Value::Null, float))
@@ -84,10 +82,8 @@ fn with_norm(call: Arguments<'_>, output: Type, finish: fn(&[f32], f32) -> Value
                 2.0 => |all| dot(all, all).sqrt(),
                 f64::INFINITY => |all| all.iter().fold(0.0, |most, part| part.abs().max(most)),
                 other => {
-                    return Err(Error::bad_value(format!(
-                        "a degree is 1, 2 or infinity, not {other}"
-                    ))
-                    .condition("INVALID_VECTOR_NORM_DEGREE"));
+                    let message = format!("a degree is 1, 2 or infinity, not {other}");
+                    return Err(Error::bad_value(message).condition("INVALID_VECTOR_NORM_DEGREE"));
                 }
             };
             Ok(floats(&values[0]).map_or(Value::Null, |vector| finish(&vector, norm(&vector))))

@@ -1,11 +1,11 @@
 //! Letter case and collations.
 
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Effort, Expr, Type};
+use penstock_spark_values::{Arguments, Effort, Expr, ScalarTable, Type};
 
-use super::{Table, rewriting};
+use super::rewriting;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["upper", "ucase"], |call| Ok(upper(only_string(&call)?))),
     (&["lower", "lcase"], |call| Ok(lower(only_string(&call)?))),
     (&["initcap"], |call| rewriting("initcap", &call, initcap)),

@@ -2,11 +2,13 @@
 
 use penstock_core::{Error, Result, quoted};
 use penstock_spark_values::operators::{self, Binary};
-use penstock_spark_values::{Arguments, Comparison, Expr, ExprKind, OnError, Prepared, Type};
+use penstock_spark_values::{
+    Arguments, Comparison, Expr, ExprKind, OnError, Prepared, ScalarTable, Type,
+};
 
-use super::{TEXT_OR_BINARY, Table};
+use super::TEXT_OR_BINARY;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["encode"], encode),
     (&["decode"], decode),
     (&["is_valid_utf8"], is_valid_utf8),

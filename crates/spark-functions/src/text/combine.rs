@@ -6,11 +6,11 @@ use arrow::array::{
 use arrow::compute::interleave;
 use arrow::datatypes::Int32Type;
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Datum, Expr, Reader, Rows, Rowwise, Type, check_length};
+use penstock_spark_values::{
+    Arguments, Datum, Expr, Reader, Rows, Rowwise, ScalarTable, Type, check_length,
+};
 
-use super::Table;
-
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["concat_ws"], concat_ws),
     (&["elt"], elt),
     (&["repeat"], |call| Ok(repeat(call.typed(2, &[Type::String, Type::Int])?))),

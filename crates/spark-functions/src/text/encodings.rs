@@ -2,12 +2,11 @@
 
 use data_encoding::{BASE32, BASE64, HEXUPPER};
 use penstock_core::{Error, Result, quoted};
-use penstock_spark_values::{Arguments, Expr, OnError, Type, Value};
+use penstock_spark_values::{Arguments, Expr, OnError, ScalarTable, Type, Value};
 
-use super::Table;
 use super::charsets::decode_text;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["base64"], |call| Ok(to_base64(call.typed(1, &[Type::Binary])?, &call))),
     (&["unbase64"], |call| {
         Ok(decoding("unbase64", call.typed(1, &[Type::String])?, from_base64, OnError::Fail))

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use arrow::compute::kernels::comparison;
 use penstock_core::{Error, Result, quoted};
-use penstock_spark_values::{Arguments, Expr, Type};
+use penstock_spark_values::{Arguments, Expr, ScalarTable, Type};
 
-use super::Table;
 use super::case::lower;
 
-pub const FUNCTIONS: Table = &[(&["like", "ilike"], like)];
+pub const FUNCTIONS: ScalarTable = &[(&["like", "ilike"], like)];
 
 fn like(call: Arguments<'_>) -> Result<Expr> {
     call.expect(2..=3)?;

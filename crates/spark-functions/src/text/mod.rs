@@ -25,16 +25,14 @@ use arrow::array::{Array, ArrayRef, AsArray, ListArray, StringViewBuilder};
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::Int32Type;
 use penstock_core::Result;
-use penstock_spark_values::{
-    Arguments, Binder, Expr, Function, Inputs, Rowwise, Type, check_length,
-};
+use penstock_spark_values::{Arguments, Expr, Function, Inputs, Rowwise, Type, check_length};
 
-type Table = &'static [(&'static [&'static str], fn(Arguments<'_>) -> Result<Expr>)];
+pub use self::regexp::split;
 
 const TEXT_OR_BINARY: &[Type] = &[Type::String, Type::Binary];
 
 pub fn functions() -> Vec<Function> {
-    let tables = [
+    Function::scalars(&[
         case::FUNCTIONS,
         charsets::FUNCTIONS,
         combine::FUNCTIONS,
@@ -50,12 +48,10 @@ pub fn functions() -> Vec<Function> {
         slice::FUNCTIONS,
         trim::FUNCTIONS,
         url::FUNCTIONS,
-    ];
-    let all = tables.into_iter().flatten();
-    all.map(|&(names, bind)| Function { names, binder: Binder::Scalar(bind) }).collect()
+    ])
 }
 
-/// The arguments under their implicit casts, with `defaults` for the last ones if they are left out.
+/// The arguments under their implicit casts, with `defaults` for the last ones if left out.
 fn with_defaults(call: &Arguments<'_>, types: &[Type], defaults: &[Expr]) -> Result<Vec<Expr>> {
     let required = types.len() - defaults.len();
     let mut arguments = call.typed(required, types)?;

@@ -2,13 +2,12 @@
 
 use penstock_core::{Error, Result, quoted};
 use penstock_masks::{Decimal, Locale, NumberMask, Rounding};
-use penstock_spark_values::{Arguments, CastMode, Expr, OnError, Type, Value, cast};
+use penstock_spark_values::{Arguments, CastMode, Expr, OnError, ScalarTable, Type, Value, cast};
 
-use super::Table;
 use super::encodings::binary_to_char;
 use super::number_pattern::NumberPattern;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["to_number"], |call| to_number(call, OnError::Fail)),
     (&["try_to_number"], |call| to_number(call, OnError::Null)),
     (&["to_char", "to_varchar"], to_char),
@@ -35,13 +34,11 @@ fn to_number(call: Arguments<'_>, on_error: OnError) -> Result<Expr> {
     Ok(Expr::rowwise(name, vec![text], pattern.data_type()?, move |rows| {
         rows.map(|text: &str| {
             on_error.check(pattern.read(text), || {
-                Error::bad_value(format!(
-                    "{} does not fit the format {}",
-                    quoted(text),
-                    quoted(&written)
-                ))
-                .condition("INVALID_FORMAT.MISMATCH_INPUT")
-                .hint("try_to_number gives null for such a value")
+                let message =
+                    format!("{} does not fit the format {}", quoted(text), quoted(&written));
+                Error::bad_value(message)
+                    .condition("INVALID_FORMAT.MISMATCH_INPUT")
+                    .hint("try_to_number gives null for such a value")
             })
         })
     }))
@@ -113,9 +110,8 @@ fn java_pattern(format: &Value) -> Result<Option<String>> {
             Some(format!("{WHOLE}.{}", "0".repeat(*decimals as usize)))
         }
         Value::Integer(1..) => {
-            return Err(Error::limit(format!(
-                "format_number writes at most {MOST_DECIMALS} decimals"
-            )));
+            let message = format!("format_number writes at most {MOST_DECIMALS} decimals");
+            return Err(Error::limit(message));
         }
         _ => None,
     })

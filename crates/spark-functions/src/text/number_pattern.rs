@@ -1,6 +1,7 @@
 //! The patterns of `to_number` and `to_char`, such as `S$9,990.00`.
 
 use penstock_core::{Error, Result, quoted};
+use penstock_masks::java;
 use penstock_spark_values::{Type, format};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -143,7 +144,7 @@ impl NumberPattern {
 
     /// The digits before the point, after spaces, and those behind it, before zeros.
     fn fitted_digits(&self, magnitude: i128, scale: u8) -> (String, String) {
-        let text = penstock_masks::java::text_of(|out| format::decimal(magnitude, scale, out));
+        let text = java::text_of(|out| format::decimal(magnitude, scale, out));
         let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
         let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
         match (self.whole_width().checked_sub(whole.len()), self.scale.checked_sub(fraction.len()))

@@ -2,12 +2,12 @@
 
 use penstock_core::{Error, Result};
 use penstock_masks::{Captures, JavaRegex, RegexError, Replacement};
-use penstock_spark_values::{Arguments, Expr, Prepared, Type};
+use penstock_spark_values::{Arguments, Expr, Prepared, ScalarTable, Type};
 
 use super::unit::Unit;
-use super::{Table, string_arrays, with_defaults};
+use super::{string_arrays, with_defaults};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["rlike", "regexp", "regexp_like"], rlike),
     (&["regexp_extract"], extract),
     (&["regexp_extract_all"], extract_all),
@@ -146,7 +146,7 @@ fn replace(call: Arguments<'_>) -> Result<Expr> {
     }))
 }
 
-fn split(call: Arguments<'_>) -> Result<Expr> {
+pub fn split(call: Arguments<'_>) -> Result<Expr> {
     let (arguments, regex) = bind(&call, Some(-1))?;
     Ok(Expr::rowwise("split", arguments, Type::array(Type::String), move |rows| {
         let mut regex = regex.cursor();

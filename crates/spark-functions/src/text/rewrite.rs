@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
+use hashbrown::HashMap;
 use penstock_core::{Error, Result};
 use penstock_masks::JavaRegex;
-use penstock_spark_values::{Arguments, Expr, Type, check_length};
+use penstock_spark_values::{Arguments, Expr, ScalarTable, Type, check_length};
 
-use super::{Table, rewriting, with_defaults};
+use super::{rewriting, with_defaults};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["replace"], replace),
     (&["translate"], translate),
     (&["mask"], mask),
@@ -40,31 +41,27 @@ fn replace(call: Arguments<'_>) -> Result<Expr> {
 }
 
 fn translate(call: Arguments<'_>) -> Result<Expr> {
-    Ok(Expr::rowwise(
-        "translate",
-        call.typed(3, &[const { Type::String }; 3])?,
-        Type::String,
-        |rows| {
-            let mut keys = (String::new(), String::new());
-            let mut table = hashbrown::HashMap::new();
-            rows.write(|(text, from, to): (&str, &str, &str), out| {
-                if keys.0 != from || keys.1 != to {
-                    keys = (from.to_owned(), to.to_owned());
-                    table.clear();
-                    for (old, new) in from.chars().zip(to.chars().chain(std::iter::repeat('\0'))) {
-                        table.entry(old).or_insert(new);
-                    }
+    let arguments = call.typed(3, &[const { Type::String }; 3])?;
+    Ok(Expr::rowwise("translate", arguments, Type::String, |rows| {
+        let mut keys = (String::new(), String::new());
+        let mut table = HashMap::new();
+        rows.write(|(text, from, to): (&str, &str, &str), out| {
+            if keys.0 != from || keys.1 != to {
+                keys = (from.to_owned(), to.to_owned());
+                table.clear();
+                for (old, new) in from.chars().zip(to.chars().chain(std::iter::repeat('\0'))) {
+                    table.entry(old).or_insert(new);
                 }
-                for character in text.chars() {
-                    match table.get(&character) {
-                        Some('\0') => {}
-                        new => push(new.copied().unwrap_or(character), out),
-                    }
+            }
+            for character in text.chars() {
+                match table.get(&character) {
+                    Some('\0') => {}
+                    new => push(new.copied().unwrap_or(character), out),
                 }
-                Ok(true)
-            })
-        },
-    ))
+            }
+            Ok(true)
+        })
+    }))
 }
 
 fn mask(mut call: Arguments<'_>) -> Result<Expr> {

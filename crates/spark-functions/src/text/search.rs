@@ -6,13 +6,13 @@ use arrow::array::{BooleanArray, Datum};
 use arrow::compute::kernels::comparison;
 use arrow::error::ArrowError;
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Effort, Expr, Type};
+use penstock_spark_values::{Arguments, Effort, Expr, ScalarTable, Type};
 
 use super::slice::{matches_back, matches_from};
 use super::unit::Unit;
-use super::{Table, with_defaults};
+use super::with_defaults;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["contains"], |call| test(call, comparison::contains)),
     (&["startswith"], |call| test(call, comparison::starts_with)),
     (&["endswith"], |call| test(call, comparison::ends_with)),

@@ -2,12 +2,11 @@
 
 use penstock_core::{Error, Result};
 use penstock_masks::JavaRegex;
-use penstock_spark_values::{Arguments, Expr, Type, Value};
+use penstock_spark_values::{Arguments, Expr, ScalarTable, Type, Value};
 
-use super::Table;
 use super::regexp::{compile, matched};
 
-pub const FUNCTIONS: Table = &[(&["sentences"], sentences)];
+pub const FUNCTIONS: ScalarTable = &[(&["sentences"], sentences)];
 
 /// Matches up to the end of a sentence. A full stop ends one only before what could start another.
 fn sentence_end() -> String {
@@ -18,9 +17,9 @@ fn sentence_end() -> String {
     let before_start = format!(
         r"[{space}]+(?={capital})|[{space}]{{2,}}(?=\p{{L}})|[{space}]*(?={opener}+\p{{L}})"
     );
-    format!(
-        r"\u2029|[\u0964\u0965][{space}]*|[{mark}][{mark}{stop}{close}]*[{space}]*\u2029?|[{stop}][{stop}{close}]*(?:{before_start})"
-    )
+    let at_mark = format!(r"[{mark}][{mark}{stop}{close}]*[{space}]*\u2029?");
+    let at_stop = format!("[{stop}][{stop}{close}]*(?:{before_start})");
+    format!(r"\u2029|[\u0964\u0965][{space}]*|{at_mark}|{at_stop}")
 }
 
 /// Matches a word, or an amount such as `$3.50`, which is none.

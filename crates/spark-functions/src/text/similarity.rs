@@ -1,12 +1,12 @@
 //! How alike strings are, and check digits.
 
 use penstock_core::Result;
-use penstock_spark_values::{Arguments, Expr, Type};
+use penstock_spark_values::{Arguments, Expr, ScalarTable, Type};
 
 use super::rewrite::digit_value;
-use super::{Table, rewriting, with_defaults};
+use super::{rewriting, with_defaults};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["levenshtein"], levenshtein),
     (&["jaro_winkler_similarity"], jaro_winkler_similarity),
     (&["soundex"], |call| rewriting("soundex", &call, soundex)),

@@ -4,12 +4,12 @@ use std::iter::successors;
 
 use memchr::memmem;
 use penstock_core::{Error, Result};
-use penstock_spark_values::{Arguments, Effort, Expr, Type};
+use penstock_spark_values::{Arguments, Effort, Expr, ScalarTable, Type};
 
+use super::TEXT_OR_BINARY;
 use super::unit::Unit;
-use super::{TEXT_OR_BINARY, Table};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["length", "len", "char_length", "character_length"], |call| measure(call, "length", None)),
     (&["octet_length"], |call| measure(call, "octet_length", Some(1))),
     (&["bit_length"], |call| measure(call, "bit_length", Some(8))),

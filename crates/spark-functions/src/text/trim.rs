@@ -1,12 +1,12 @@
 //! Trims and pads.
 
 use penstock_core::Result;
-use penstock_spark_values::{Arguments, Effort, Expr, Type, Value, check_length};
+use penstock_spark_values::{Arguments, Effort, Expr, ScalarTable, Type, Value, check_length};
 
 use super::unit::Unit;
-use super::{Table, with_defaults};
+use super::with_defaults;
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["trim", "btrim"], |call| trim(call, true, true)),
     (&["ltrim"], |call| trim(call, true, false)),
     (&["rtrim"], |call| trim(call, false, true)),

@@ -1,14 +1,14 @@
 //! Functions on URLs.
 
 use penstock_core::{Error, Result, quoted};
-use penstock_spark_values::{Arguments, Expr, OnError, Prepared, Type};
+use penstock_spark_values::{Arguments, Expr, OnError, Prepared, ScalarTable, Type};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::regexp::{compile, matched};
+use super::rewriting;
 use super::uri::{Uri, has_valid_escapes};
-use super::{Table, rewriting};
 
-pub const FUNCTIONS: Table = &[
+pub const FUNCTIONS: ScalarTable = &[
     (&["url_encode"], |call| rewriting("url_encode", &call, encode)),
     (&["url_decode"], |call| decode(call, OnError::Fail)),
     (&["try_url_decode"], |call| decode(call, OnError::Null)),
@@ -28,12 +28,10 @@ fn decode(call: Arguments<'_>, on_error: OnError) -> Result<Expr> {
     Ok(Expr::rowwise(call.name, call.typed(1, &[Type::String])?, Type::String, move |rows| {
         rows.on_error(on_error).write(|text: &str, out| {
             if !has_valid_escapes(text) {
-                return Err(Error::bad_value(format!(
-                    "a % in {} lacks its two digits",
-                    quoted(text)
-                ))
-                .condition("CANNOT_DECODE_URL")
-                .hint("try_url_decode gives null for such a value"));
+                let message = format!("a % in {} lacks its two digits", quoted(text));
+                return Err(Error::bad_value(message)
+                    .condition("CANNOT_DECODE_URL")
+                    .hint("try_url_decode gives null for such a value"));
             }
             out.extend(percent_decode_str(&text.replace('+', " ")));
             Ok(true)

@@ -62,9 +62,9 @@ impl Pattern {
     pub fn write(&self, moment: &Moment, out: &mut Vec<u8>) -> Result<()> {
         write(&self.items, moment, out).ok_or_else(|| {
             let pattern = quoted(&self.text);
-            Error::invalid(format!(
-                "the pattern {pattern} has a time or a zone that the value lacks"
-            ))
+            let message =
+                format!("the pattern {pattern} has a time or a zone that the value lacks");
+            Error::invalid(message)
         })
     }
 }

@@ -13,7 +13,7 @@ use super::{Caster, impossible, rows_of};
 use crate::calendar::MICROS_PER_SECOND;
 use crate::decimal::{self, power_of_ten};
 use crate::display::literal;
-use crate::{IntervalUnit, Type, Value};
+use crate::{IntervalUnit, Rowwise, Type, Value};
 
 /// Booleans, or values of any type that [`Value::Integer`] holds, as 64-bit integers.
 pub(crate) fn longs(array: &ArrayRef) -> Result<ArrayRef> {
@@ -57,7 +57,7 @@ impl Type {
 pub(super) fn integers_of(
     array: &ArrayRef,
     to: &Type,
-    kernel: impl FnOnce(crate::Rowwise<'_>) -> Result<ArrayRef>,
+    kernel: impl FnOnce(Rowwise<'_>) -> Result<ArrayRef>,
 ) -> Result<ArrayRef> {
     let wide = rows_of(array, &Type::Long, kernel)?;
     if let Type::YearMonth(..) = to {

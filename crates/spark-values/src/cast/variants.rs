@@ -8,7 +8,7 @@ use arrow::compute::interleave;
 use penstock_core::{Error, Result};
 
 use super::rules::can_cast_ansi;
-use super::{CastMode, Caster};
+use super::{CastMode, Caster, impossible};
 use crate::variant::{self, Variant};
 use crate::{OnError, Type, Value, nested};
 
@@ -76,7 +76,7 @@ impl Caster {
                 });
                 nested::structs(fields, parts.collect::<Result<_>>()?, nulls, cells.len())
             }
-            _ => Err(super::impossible(&Type::Variant, to)),
+            _ => Err(impossible(&Type::Variant, to)),
         }
     }
 

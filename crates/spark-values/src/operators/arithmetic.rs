@@ -226,10 +226,10 @@ fn change_sign(
         Type::YearMonth(..) | Type::DayTime(..) => operand,
         own if own.is_numeric() => operand,
         other => {
-            return Err(Error::invalid(format!(
-                "{name} takes a number or an interval, not {other}"
-            ))
-            .condition("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE"));
+            let message = format!("{name} takes a number or an interval, not {other}");
+            return Err(
+                Error::invalid(message).condition("DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE")
+            );
         }
     };
     let data_type = operand.data_type.clone();

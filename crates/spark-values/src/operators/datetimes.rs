@@ -78,16 +78,12 @@ impl Arithmetic<'_> {
     fn difference(self, left: Expr, right: Expr) -> Expr {
         let (zone, on_error) = (self.zone_of(&left), self.on_error());
         if left.data_type == Type::Date {
-            return Expr::rowwise(
-                self.name(),
-                vec![left, right],
-                Type::DayTime(Day, Day),
-                move |rows| {
-                    rows.on_error(on_error).map(|(end, start): (i32, i32)| {
-                        in_range((i64::from(end) - i64::from(start)).checked_mul(MICROS_PER_DAY))
-                    })
-                },
-            );
+            let output = Type::DayTime(Day, Day);
+            return Expr::rowwise(self.name(), vec![left, right], output, move |rows| {
+                rows.on_error(on_error).map(|(end, start): (i32, i32)| {
+                    in_range((i64::from(end) - i64::from(start)).checked_mul(MICROS_PER_DAY))
+                })
+            });
         }
         Expr::rowwise(self.name(), vec![left, right], Type::DAY_TIME, move |rows| {
             rows.on_error(on_error).map(|(end, start): (i64, i64)| {

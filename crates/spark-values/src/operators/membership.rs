@@ -11,7 +11,9 @@ use penstock_core::Result;
 use crate::cast::longs;
 use crate::coercion::cast_all;
 use crate::evaluate::valid;
-use crate::{Comparison, Datum, Effort, Expr, Key, Rows, Settings, Type, Value, common_type_of};
+use crate::{
+    Column, Comparison, Datum, Effort, Expr, Key, Rows, Settings, Type, Value, common_type_of,
+};
 
 /// Up to this many items, comparing with each is quicker than hashing.
 const SHORT_LIST: usize = 4;
@@ -38,7 +40,7 @@ pub fn in_list(value: Expr, list: Vec<Expr>, settings: &Settings) -> Result<Expr
 /// An item is evaluated only for the rows that none before it matched.
 fn compare_each(all: &[Expr], rows: &Rows) -> Result<Datum> {
     let values = all[0].array(rows)?;
-    let subject = crate::Column::new("in", all[0].data_type.clone());
+    let subject = Column::new("in", all[0].data_type.clone());
     let tests = all[1..].iter().map(|item| subject.expr().compare(Comparison::Equal, item.clone()));
     Expr::any(tests).evaluate(&rows.clone().with([(subject.id, values)]))
 }

@@ -75,9 +75,11 @@ fn fields(mut text: &[u8], from: IntervalUnit, to: IntervalUnit) -> Option<Optio
     }
     match text.strip_prefix(b".").map(split_digits) {
         None if text.is_empty() => Some(count),
-        Some((digits @ [_, ..], [])) if to == IntervalUnit::Second => (digits.len()
-            <= MAX_DECIMALS)
-            .then(|| count.map(|count| count + i128::from(fraction_micros(digits)))),
+        Some((digits @ [_, ..], []))
+            if to == IntervalUnit::Second && digits.len() <= MAX_DECIMALS =>
+        {
+            Some(count.map(|count| count + i128::from(fraction_micros(digits))))
+        }
         _ => None,
     }
 }

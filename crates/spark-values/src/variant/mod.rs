@@ -1,7 +1,8 @@
 //! Values of the type VARIANT, each of which carries its own type.
 //!
 //! A value is a tag and its content. The parts of an array or an object are values again, each
-//! after its length, so that one is found without reading the others. The encoding is not Parquet's.
+//! after its length, so that one is found without reading the others. The encoding is not
+//! Parquet's.
 
 mod schema;
 mod text;
@@ -9,7 +10,7 @@ mod text;
 pub use schema::{describe, merged_type};
 pub use text::{to_json, write_json};
 
-use crate::{Type, Value};
+use crate::{Type, Value, decimal};
 
 const NULL: u8 = 0;
 const ARRAY: u8 = 1;
@@ -66,7 +67,7 @@ impl<'a> Variant<'a> {
             DECIMAL => {
                 let (&scale, digits) = content.split_first()?;
                 let unscaled = i128::from_le_bytes(digits.try_into().ok()?);
-                let precision = crate::decimal::digits(unscaled).max(scale).max(1);
+                let precision = decimal::digits(unscaled).max(scale).max(1);
                 Self::Scalar(Value::Decimal(unscaled), Type::Decimal(precision, scale))
             }
             _ => {

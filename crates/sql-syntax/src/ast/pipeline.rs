@@ -6,7 +6,8 @@ use penstock_core::Position;
 
 use super::{Expr, Name, Query, Relation, TableDefinition};
 
-/// `CREATE [OR REFRESH] [PRIVATE] MATERIALIZED VIEW` (or `LIVE TABLE`), and `STREAMING [LIVE] TABLE`.
+/// `CREATE [OR REFRESH] [PRIVATE] MATERIALIZED VIEW` (or `LIVE TABLE`), and
+/// `STREAMING [LIVE] TABLE`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CreateDataset {
     pub name: Name,

@@ -3,7 +3,7 @@
 use penstock_core::Result;
 use penstock_spark_values::{Type, Value};
 
-use super::Parser;
+use super::{LEVEL, Parser};
 use crate::ast::{Argument, Call, Expr, ExprKind, Frame, FrameBound, Name, Over, SortItem, Window};
 use crate::lexer::TokenKind;
 
@@ -126,7 +126,7 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self) -> Result<Expr> {
-        self.nested(super::LEVEL, Self::value)
+        self.nested(LEVEL, Self::value)
     }
 
     fn word_as_string(&mut self) -> Result<Expr> {

@@ -30,7 +30,7 @@ impl Parser<'_> {
             self.other_object("CREATE TEMPORARY", "VIEW")
         } else if self.eat_any(&["TABLE", "EXTERNAL TABLE"]) {
             self.create_table(or_replace)
-        } else if self.at("SINK") && self.peek(2).is_any(&["USING"]) {
+        } else if self.at("SINK") && self.peek(2).is("USING") {
             self.expect("SINK")?;
             let (name, definition) = (self.name()?, self.table_definition()?);
             let sink = CreateDataset {

@@ -1,10 +1,13 @@
 //! The columns, constraints and clauses of a table.
 
+use std::collections::HashSet;
+
 use penstock_core::Result;
 
 use super::Parser;
 use crate::ast::{ColumnDefinition, Expectation, Name, Properties, TableDefinition, Violation};
 use crate::lexer::TokenKind;
+use crate::strings::unescape;
 
 /// The first words of the clauses that are only named.
 const OTHER_CLAUSES: [&str; 11] = [
@@ -203,7 +206,7 @@ impl Parser<'_> {
             own.eat("=");
             Ok((key, own.property_value()?))
         })?;
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         match properties.iter().find(|(key, _)| !seen.insert(key)) {
             Some((key, _)) => {
                 Err(self.invalid("DUPLICATE_KEY", format!("the key {key} comes twice")))
@@ -215,7 +218,7 @@ impl Parser<'_> {
     pub(super) fn property_key(&mut self) -> Result<String> {
         if self.is_at_string() {
             // In `'key' 'value'` the two do not join.
-            return Ok(crate::strings::unescape(self.advance().text));
+            return Ok(unescape(self.advance().text));
         }
         Ok(self.name()?.parts.join("."))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use penstock_core::{Position, Result};
 
-use super::{LEVEL, Parser};
+use super::{LEVEL, MOST_HEIGHT, Parser};
 use crate::ast::{Body, Cte, Query, Select, SetOperator, SortItem};
 
 pub(super) const SET_OPERATORS: [(&str, SetOperator); 4] = [
@@ -80,7 +80,7 @@ impl From<Select> for Body {
 impl Parser<'_> {
     /// Whether a query, and not an expression or a join, starts `ahead`, just after a `(`.
     pub(super) fn is_at_query(&self, mut ahead: usize) -> bool {
-        let farthest = ahead + super::MOST_HEIGHT;
+        let farthest = ahead + MOST_HEIGHT;
         while self.peek(ahead).is("(") {
             if ahead > farthest || !self.after_parentheses(ahead).is_any(&AFTER_QUERY) {
                 return false;

@@ -5,12 +5,11 @@ mod template;
 
 use penstock_core::{Error, Result};
 use penstock_masks::{Decimal, java};
-use penstock_spark_values::{Arguments, Expr, Prepared, Type, Value, Zone, format};
+use penstock_spark_values::{Arguments, Expr, Prepared, ScalarTable, Type, Value, Zone, format};
 
 use self::template::{Piece, Specifier};
-use super::Table;
 
-pub const FUNCTIONS: Table = &[(&["format_string", "printf"], format_string)];
+pub const FUNCTIONS: ScalarTable = &[(&["format_string", "printf"], format_string)];
 
 fn format_string(call: Arguments<'_>) -> Result<Expr> {
     call.expect(1..=usize::MAX)?;
@@ -27,9 +26,8 @@ fn format_string(call: Arguments<'_>) -> Result<Expr> {
                     Piece::Value(index, specifier) => {
                         let found = rows.arguments.get(*index).zip(rows.types.get(*index));
                         let (argument, data_type) = found.ok_or_else(|| {
-                            Error::invalid(format!(
-                                "the format needs {index} values, and has fewer"
-                            ))
+                            let message = format!("the format needs {index} values, and has fewer");
+                            Error::invalid(message)
                         })?;
                         let written =
                             specifier.apply(&argument.value(data_type, row), data_type)?;
@@ -88,10 +86,8 @@ fn java_text(value: &Value, data_type: &Type) -> Result<String> {
             java::text_of(|out| number.write(out))
         }
         (Value::Binary(_) | Value::List(_) | Value::Map(_), _) => {
-            return Err(Error::unsupported(format!(
-                "format_string of a {data_type} is not supported"
-            ))
-            .hint("cast it to a string first"));
+            let message = format!("format_string of a {data_type} is not supported");
+            return Err(Error::unsupported(message).hint("cast it to a string first"));
         }
         _ => format::to_string(value, data_type, Zone::UTC),
     })

@@ -34,9 +34,8 @@ pub fn parse(format: &str) -> Result<Vec<Piece>> {
         let specifier =
             Specifier::read(&mut rest).ok_or_else(|| invalid("has a % that is not valid"))?;
         if specifier.width.max(specifier.precision.unwrap_or(0)) > MOST_CHARACTERS {
-            return Err(Error::limit(format!(
-                "a width or a precision is at most {MOST_CHARACTERS}"
-            )));
+            let message = format!("a width or a precision is at most {MOST_CHARACTERS}");
+            return Err(Error::limit(message));
         }
         pieces.push(match specifier.conversion {
             '%' => Piece::Text(specifier.justified("%".to_owned())),
