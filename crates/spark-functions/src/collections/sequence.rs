@@ -107,6 +107,11 @@ impl Step {
         let shortest = i128::from(self.months * 28 + self.days) * i128::from(MICROS_PER_DAY)
             + i128::from(self.units);
         check_elements(length(start, stop, shortest)?.saturating_add(out.len()))?;
+        if shortest == 0 {
+            // The ends are equal, and such a step would never lead past them.
+            out.push(start);
+            return Ok(());
+        }
         for count in 0i64.. {
             let times = |part: i64| part.checked_mul(count);
             let moved =
