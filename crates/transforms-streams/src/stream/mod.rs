@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use penstock_checkpoint::{Marker, StateFile, Store};
-use penstock_core::{Error, LogLevel, Owner, Result, Run, StreamRunner};
+use penstock_core::{Batch, Error, LogLevel, Owner, Result, Run, StreamRunner};
 use penstock_feeds::{Backoff, Progress, await_news, is_unavailable, try_again};
 use penstock_hop_model::PipelineFile;
 use penstock_hop_pipeline::{Call, Finished, Host, Launch, Outcome, Pipeline, Streams};
@@ -74,10 +74,8 @@ pub struct Stream {
     checkpoint: Checkpoint,
     /// What the last batch has led to, until it is settled.
     outcome: Option<Checkpoint>,
-
     /// With `BATCH`: how long rows may gather, and since when they have.
     gathering: Option<(Duration, Instant)>,
-
     has_ended: bool,
     _lock: File,
 }
@@ -91,6 +89,21 @@ fn log_late_rows(count: u64, shape: &Shape, run: &Run) {
         let text = format!("{count} rows came behind the watermark: dropped");
         run.log(LogLevel::Basic, &shape.before.name, &text);
     }
+}
+
+/// Under a new name, a source would start afresh, and the rows that a window holds would never run.
+fn check_names(checkpoint: &Checkpoint, shape: &Shape, store: &Store) -> Result<()> {
+    let has_new_source = shape.sources.iter().any(|own| !checkpoint.offsets.contains_key(own));
+    let sources = checkpoint.offsets.keys().filter(|_| has_new_source);
+    let holders = checkpoint.state.iter().filter(|(_, files)| !files.is_empty());
+    for name in sources.chain(holders.map(|(name, _)| name)) {
+        if !shape.sources.contains(name) && !shape.windows.contains(name) {
+            let message = format!("the checkpoint needs the transform '{name}', which is gone");
+            let hint = format!("undo the change, or {}", store.way_out);
+            return Err(Error::invalid(message).hint(hint));
+        }
+    }
+    Ok(())
 }
 
 pub struct HopStreams;
@@ -140,7 +153,8 @@ impl Stream {
             folder,
         };
         // A pipeline whose input ends starts afresh each time.
-        let (marker, checkpoint) = match store.current()?.filter(|_| !shape.sources.is_empty()) {
+        let (marker, mut checkpoint) = match store.current()?.filter(|_| !shape.sources.is_empty())
+        {
             Some(marker) => (marker, store.load(marker)?),
             None => (
                 Marker { generation: chrono::Utc::now().timestamp_micros(), batch: 0 },
@@ -152,6 +166,8 @@ impl Stream {
                 },
             ),
         };
+        check_names(&checkpoint, &shape, &store)?;
+        checkpoint.offsets.retain(|name, _| shape.sources.contains(name));
         let parts = Parts::new(host, pipeline, shape, launch, marker.generation.to_string())?;
         let cluster = parts.shape.runner(&parts.execution)?;
         let other = match cluster {
@@ -279,7 +295,7 @@ impl Stream {
         Ok(())
     }
 
-    fn load(&self, files: &[StateFile]) -> Result<Vec<penstock_core::Batch>> {
+    fn load(&self, files: &[StateFile]) -> Result<Vec<Batch>> {
         Ok(files
             .iter()
             .map(|own| self.store.load_state(self.marker.generation, own))
