@@ -13,8 +13,12 @@ ROLES = ["viewer", "operator", "deployer", "admin"]
 
 def needed_role(method, path):
     """As the specification's table has it."""
-    if path == "/health":
+    if path in ("/health", "/visitor"):
         return None
+    if path.endswith("/rows"):
+        return "operator"
+    if path.endswith("/text"):
+        return "deployer"
     if path.startswith(("/tokens", "/backup")):
         return "admin"
     if method == "GET" or path == "/session":

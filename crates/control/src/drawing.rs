@@ -18,6 +18,9 @@ pub struct DrawnNode {
     pub kind: String,
     /// Datasets have none.
     pub position: Option<Point>,
+    /// The flows that fill a dataset. Its counters are theirs.
+    #[serde(default)]
+    pub flows: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema, Serialize)]

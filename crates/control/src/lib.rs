@@ -13,6 +13,7 @@ mod operation;
 pub mod protocol;
 mod refusal;
 mod resolver;
+pub mod rows;
 pub mod runtime_configuration;
 mod schedule;
 mod situation;

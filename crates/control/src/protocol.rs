@@ -12,6 +12,7 @@ use crate::{Catalog, CatalogVersion, Ending, Job, JobMetrics, Layers, Mode, Time
 /// The hidden commands that the server starts.
 pub const JOB_COMMAND: &str = "run-job";
 pub const INSPECT_COMMAND: &str = "inspect-entry";
+pub const TABLE_COMMAND: &str = "read-table";
 
 /// The database under which SQL and the Delta transforms find an input's layers.
 pub fn database_of(input_id: &str) -> String {

@@ -3,7 +3,7 @@
 use penstock_control::drawing::{Drawing, DrawnEdge, DrawnNode, DrawnNote, EdgeKind, Point};
 use penstock_hop_model::{Element, PipelineHop, WorkflowFile};
 use penstock_hop_pipeline::Pipeline;
-use penstock_sql_pipelines::Graph;
+use penstock_sql_pipelines::{Flow, Graph};
 
 pub fn of_pipeline(pipeline: &Pipeline) -> Drawing {
     let file = &pipeline.file;
@@ -11,6 +11,7 @@ pub fn of_pipeline(pipeline: &Pipeline) -> Drawing {
         name: own.name.clone(),
         kind: own.plugin.clone(),
         position: Some(point(own.element.child("GUI").unwrap_or(&own.element))),
+        flows: Vec::new(),
     };
     let edge = |hop: &PipelineHop| DrawnEdge {
         from: hop.from.clone(),
@@ -49,6 +50,7 @@ pub fn of_workflow(file: &WorkflowFile) -> Drawing {
         name: own.name.clone(),
         kind: own.plugin.clone(),
         position: Some(point(&own.element)),
+        flows: Vec::new(),
     });
     let edges = file.hops.iter().map(|hop| {
         let kind = match (hop.unconditional, hop.evaluation) {
@@ -64,13 +66,20 @@ pub fn of_workflow(file: &WorkflowFile) -> Drawing {
 
 pub fn of_sql(graph: &Graph) -> Drawing {
     let mut drawing = Drawing { name: graph.project.spec.name.clone(), ..Drawing::default() };
-    let node = |name: &str, kind: String| DrawnNode { name: name.to_owned(), kind, position: None };
+    let node = |name: &str, kind: String, flows: &[Flow]| DrawnNode {
+        name: name.to_owned(),
+        kind,
+        position: None,
+        flows: flows.iter().map(|own| own.name.clone()).collect(),
+    };
     let datasets = &graph.project.datasets;
-    drawing.nodes.extend(datasets.iter().map(|own| node(&own.label, own.kind.to_string())));
+    drawing
+        .nodes
+        .extend(datasets.iter().map(|own| node(&own.label, own.kind.to_string(), &own.flows)));
     for (index, dataset) in datasets.iter().enumerate() {
         for (from, is_stream) in graph.sources(index) {
             if drawing.nodes.iter().all(|own| own.name != from) {
-                drawing.nodes.push(node(&from, "source".to_owned()));
+                drawing.nodes.push(node(&from, "source".to_owned(), &[]));
             }
             let kind = if is_stream { EdgeKind::Stream } else { EdgeKind::Batch };
             drawing.edges.push(DrawnEdge { from, to: dataset.label.clone(), kind, enabled: true });

@@ -21,8 +21,11 @@ const TOLERANCE: f64 = 1e-6;
 /// For each data set; the rest are counted.
 const SHOWN_MISMATCHES: usize = 10;
 
+/// Rows that many past the golden ones are only counted.
+const KEPT_SURPLUS: usize = 10_000;
+
 pub struct Golden {
-    location: Location,
+    pub location: Location,
     /// Of the transform.
     position: Position,
     received: Arc<Mutex<Received>>,
@@ -34,7 +37,6 @@ struct Received {
     /// Those of the mapped fields that exist.
     batches: Vec<Batch>,
     count: usize,
-    /// Rows past the golden ones are only counted.
     wanted: usize,
 }
 
@@ -82,18 +84,18 @@ impl Stateful for Capture {
         let columns = self.columns.iter().map(|column| column.values(&batch));
         let mapped = batch.with_columns(columns.collect::<Result<_>>()?);
         let mut received = self.received.lock();
-        received.count += batch.len();
-        if received.count <= received.wanted {
+        if received.count < received.wanted + KEPT_SURPLUS {
             received.batches.push(mapped.compact());
         }
+        received.count += batch.len();
         out.emit(batch)
     }
 }
 
 pub struct Expectation {
-    golden: Golden,
+    pub golden: Golden,
     set: DataSet,
-    table: Table,
+    pub table: Table,
     rules: Rules,
 }
 
@@ -118,30 +120,19 @@ impl Expectation {
         if received.count == 0 {
             return Ok(Vec::new());
         }
-        let location = &self.golden.location;
-        let fields = location
-            .field_mappings
-            .iter()
-            .map(|pair| find(&received.schema, &pair.transform_field));
-        let fields = fields.collect::<Result<_>>()?;
-        let actual = Table { fields, rows: Batch::concat(&received.batches)? };
-        let actual = location.sorted(actual, &self.rules)?;
-
-        let mut cells = Vec::new();
-        for column in 0..actual.fields.len() {
-            cells.extend(self.unequal_rows(&actual, column)?.into_iter().map(|row| (row, column)));
-        }
-        cells.sort_unstable();
+        drop(received);
+        let (actual, _) = self.actual()?;
+        let cells = self.unequal_cells(&actual)?;
         let describe = |&(row, column): &(usize, usize)| {
             let [expected, got] =
-                [&self.table, &actual].map(|table| self.shown(table, row, column));
+                [&self.table, &actual].map(|table| self.text(table, row, column).map(shown));
             let (number, field) = (row + 1, &actual.fields[column].name);
             let message =
                 format!("row {number}, field {field:?}: expected {}, got {}", expected?, got?);
             Ok(Error::failed(message))
         };
-        let shown = cells.iter().take(SHOWN_MISMATCHES).map(describe);
-        let mut errors = shown.collect::<Result<Vec<_>>>()?;
+        let first = cells.iter().take(SHOWN_MISMATCHES).map(describe);
+        let mut errors = first.collect::<Result<Vec<_>>>()?;
         if cells.len() > SHOWN_MISMATCHES {
             errors.push(Error::failed(format!(
                 "{} more values differ",
@@ -151,9 +142,38 @@ impl Expectation {
         Ok(errors)
     }
 
-    fn unequal_rows(&self, actual: &Table, column: usize) -> Result<Vec<usize>> {
-        let (field, values) = (&actual.fields[column], actual.rows.column(column));
-        let (golden_field, golden) = (&self.table.fields[column], self.table.rows.column(column));
+    /// The rows that were kept, in the order of the golden ones, and how many came.
+    pub fn actual(&self) -> Result<(Table, usize)> {
+        let (received, location) = (self.golden.received.lock(), &self.golden.location);
+        let fields = location
+            .field_mappings
+            .iter()
+            .map(|pair| find(&received.schema, &pair.transform_field));
+        let fields = fields.collect::<Result<_>>()?;
+        if received.count == 0 {
+            return Ok((Table { fields, rows: self.table.rows.slice(0, 0) }, 0));
+        }
+        let actual = Table { fields, rows: Batch::concat(&received.batches)? };
+        Ok((location.sorted(actual, &self.rules)?, received.count))
+    }
+
+    /// Each as its row and column, in order, among the rows that both tables have.
+    pub fn unequal_cells(&self, actual: &Table) -> Result<Vec<(usize, usize)>> {
+        let (mut cells, length) = (Vec::new(), actual.rows.len().min(self.table.rows.len()));
+        for column in (0..actual.fields.len()).filter(|_| length > 0) {
+            cells.extend(
+                self.unequal_rows(actual, column, length)?.into_iter().map(|row| (row, column)),
+            );
+        }
+        cells.sort_unstable();
+        Ok(cells)
+    }
+
+    fn unequal_rows(&self, actual: &Table, column: usize, length: usize) -> Result<Vec<usize>> {
+        let (field, values) =
+            (&actual.fields[column], &actual.rows.column(column).slice(0, length));
+        let (golden_field, golden) =
+            (&self.table.fields[column], &self.table.rows.column(column).slice(0, length));
         let mut failures = Failures::new();
         let golden =
             Converter::new(&self.rules, golden_field, field)?.convert(golden, &mut failures)?;
@@ -166,16 +186,19 @@ impl Expectation {
     }
 
     /// A Number shows all its digits, as its mask may hide the difference.
-    fn shown(&self, table: &Table, row: usize, column: usize) -> Result<String> {
+    pub fn text(&self, table: &Table, row: usize, column: usize) -> Result<Option<String>> {
         let field = &table.fields[column];
         let formatter = match field.kind.is_numeric() {
             true => Formatter::java(&self.rules, field)?,
             false => Formatter::new(&self.rules, &Field::new(&field.name, field.kind))?,
         };
         let value = Value::at(table.rows.column(column), field.kind, row)?;
-        let text = if value.is_null() { None } else { formatter.format_value(&value)? };
-        Ok(text.as_deref().map_or_else(|| "null".to_owned(), quoted))
+        if value.is_null() { Ok(None) } else { formatter.format_value(&value) }
     }
+}
+
+fn shown(text: Option<String>) -> String {
+    text.as_deref().map_or_else(|| "null".to_owned(), quoted)
 }
 
 fn find(schema: &Schema, name: &str) -> Result<Field> {

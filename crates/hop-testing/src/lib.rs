@@ -2,6 +2,7 @@
 
 mod data_set;
 mod data_set_input;
+mod differences;
 mod golden;
 mod location;
 mod run_tests;
@@ -10,6 +11,7 @@ mod unit_test;
 use penstock_hop_pipeline::Plugin;
 use penstock_hop_workflow::ActionPlugin;
 
+pub use differences::Differences;
 pub use unit_test::{TestPlan, UnitTest};
 
 pub fn transforms() -> Vec<Plugin> {

@@ -8,6 +8,7 @@ use penstock_hop_model::{PipelineFile, Project, Variables, activate_parameters, 
 use penstock_hop_pipeline::{Host, Launch, Override, Pipeline, Plan, PlanContext, Step};
 use serde::Deserialize;
 
+use crate::Differences;
 use crate::golden::{Expectation, Golden};
 use crate::location::Location;
 
@@ -113,7 +114,7 @@ impl UnitTest {
         Ok(TestPlan { expectations: expectations.collect::<Result<_>>()?, plan })
     }
 
-    fn pipeline_path(&self, project: &Project, variables: &Variables) -> Result<PathBuf> {
+    pub fn pipeline_path(&self, project: &Project, variables: &Variables) -> Result<PathBuf> {
         let name = variables.resolve(&self.pipeline_filename);
         if name.is_empty() {
             return Err(Error::invalid(format!(
@@ -180,6 +181,18 @@ impl TestPlan {
             Some(error) => vec![error],
             None => self.expectations.iter().flat_map(Expectation::differences).collect(),
         }
+    }
+
+    /// As [`run`](Self::run), and also gives the rows of each data set that could be compared.
+    pub fn run_and_compare(self, run: &Arc<Run>) -> (Vec<Error>, Vec<Differences>) {
+        if let Some(error) = self.plan.run(run).error {
+            return (vec![error], Vec::new());
+        }
+        let all = || self.expectations.iter();
+        (
+            all().flat_map(Expectation::differences).collect(),
+            all().flat_map(Expectation::side_by_side).collect(),
+        )
     }
 }
 

@@ -10,6 +10,7 @@ mod placement;
 mod reference;
 mod remote;
 mod session;
+mod studio;
 mod terminal;
 
 use std::process::ExitCode;

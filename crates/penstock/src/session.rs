@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use penstock_core::{Code, Error, LogLevel, Resources, Result, Run};
+use penstock_core::{Code, Error, LogLevel, Reporter, Resources, Result, Run};
 use penstock_hop_model::{Parameter, Project, ProjectOptions, local_path};
 use penstock_hop_pipeline::{Host, Launch, Plan, Registry, Runners};
 use penstock_hop_workflow::{ActionPlugin, WorkflowEngine};
@@ -15,6 +15,8 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 use crate::exit::Exit;
 use crate::options::{EngineFlags, ProjectFlags};
 use crate::terminal::{self, Terminal};
+
+static HANDLES_SIGNALS: AtomicBool = AtomicBool::new(false);
 
 pub fn registry() -> Registry {
     let families = [
@@ -110,8 +112,11 @@ pub fn launch(host: &Host, flags: &ProjectFlags, declared: &[Parameter]) -> Resu
 /// The run that all others of this command descend from. Ctrl-C cancels it.
 pub fn start_run(flags: &EngineFlags) -> Result<(Arc<Run>, Arc<Terminal>)> {
     let terminal = Arc::new(Terminal::new(flags.logfile.as_deref())?);
-    let resources = resources(flags.threads, flags.memory, terminal.clone())?;
-    Ok((interruptible(resources, flags.level)?, terminal))
+    Ok((start_reported_run(flags, terminal.clone())?, terminal))
+}
+
+pub fn start_reported_run(flags: &EngineFlags, reporter: Arc<dyn Reporter>) -> Result<Arc<Run>> {
+    interruptible(resources(flags.threads, flags.memory, reporter)?, flags.level)
 }
 
 /// For a run that ends when it is ready to: Ctrl-C only sets the flag.
@@ -130,10 +135,10 @@ pub fn start_plain_run(threads: Option<NonZeroUsize>, memory: Option<usize>) -> 
 fn resources(
     threads: Option<NonZeroUsize>,
     memory: Option<usize>,
-    terminal: Arc<Terminal>,
+    reporter: Arc<dyn Reporter>,
 ) -> Result<Resources> {
     let threads = threads.map_or_else(core_count, usize::from);
-    Ok(Resources::new(threads, memory.map_or_else(default_memory, Ok)?, terminal))
+    Ok(Resources::new(threads, memory.map_or_else(default_memory, Ok)?, reporter))
 }
 
 /// For a command that only logs and waits.
@@ -156,7 +161,13 @@ fn set_on_signal(flag: &Arc<AtomicBool>) -> Result<()> {
         .and_then(|_| signal_hook::flag::register(signal, flag.clone()))
         .map_err(Error::internal)?;
     }
+    HANDLES_SIGNALS.store(true, Ordering::Relaxed);
     Ok(())
+}
+
+/// Whether a run has started, which a signal would let wind up.
+pub fn is_handling_signals() -> bool {
+    HANDLES_SIGNALS.load(Ordering::Relaxed)
 }
 
 pub fn core_count() -> usize {

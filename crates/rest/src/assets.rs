@@ -8,8 +8,8 @@ use axum::response::{IntoResponse, Response};
 pub struct Assets(pub &'static [(&'static str, &'static [u8])]);
 
 impl Assets {
-    pub const MISSING: &str = "this penstock was built without its console, as npm was not found; \
-                               install Node.js 20 or later, and build it again";
+    pub const MISSING: &str = "this penstock was built without its console, as npm was missing or \
+                               failed; install Node.js 20.19 or later, and install penstock again";
 
     /// Any path that is no file is a view, which the page itself tells apart.
     pub(crate) fn respond(self, path: &str) -> Response {
@@ -22,6 +22,7 @@ impl Assets {
             Some("js") => "text/javascript",
             Some("css") => "text/css",
             Some("svg") => "image/svg+xml",
+            Some("woff2") => "font/woff2",
             _ => "application/octet-stream",
         };
         // The bundler puts a hash of their content into these names.

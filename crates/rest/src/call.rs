@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 const MOST_JSON_BYTES: u64 = 1 << 20;
+const MOST_DOCUMENT_BYTES: u64 = 32_000_000;
 /// A sender that is silent for longer has gone.
 const BODY_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -74,9 +75,9 @@ impl Call {
         }
     }
 
-    fn json<T: DeserializeOwned>(&mut self, if_empty: &[u8]) -> Result<T> {
+    fn json<T: DeserializeOwned>(&mut self, limit: u64, if_empty: &[u8]) -> Result<T> {
         let mut bytes = Vec::new();
-        self.copy_body(MOST_JSON_BYTES, &mut bytes)?;
+        self.copy_body(limit, &mut bytes)?;
         let mut reader =
             serde_json::Deserializer::from_slice(if bytes.is_empty() { if_empty } else { &bytes });
         let value =
@@ -148,7 +149,7 @@ pub struct Json<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema> Input for Json<T> {
     fn take(call: &mut Call) -> Result<Self> {
-        call.json(b"").map(Self)
+        call.json(MOST_JSON_BYTES, b"").map(Self)
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
@@ -157,12 +158,25 @@ impl<T: DeserializeOwned + JsonSchema> Input for Json<T> {
     }
 }
 
+/// For a body that holds a whole file.
+pub struct LargeJson<T>(pub T);
+
+impl<T: DeserializeOwned + JsonSchema> Input for LargeJson<T> {
+    fn take(call: &mut Call) -> Result<Self> {
+        call.json(MOST_DOCUMENT_BYTES, b"").map(Self)
+    }
+
+    fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
+        Json::<T>::describe(operation, schemas);
+    }
+}
+
 /// No body counts as an empty object.
 pub struct OptionalJson<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema> Input for OptionalJson<T> {
     fn take(call: &mut Call) -> Result<Self> {
-        call.json(b"{}").map(Self)
+        call.json(MOST_JSON_BYTES, b"{}").map(Self)
     }
 
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {

@@ -23,8 +23,13 @@ pub struct Route {
 type Handler<S> = dyn Fn(&Arc<S>, &mut Call) -> Result<Response> + Send + Sync;
 
 pub struct Endpoint<S> {
-    pub(crate) route: Route,
+    pub description: Description,
     pub(crate) handler: Box<Handler<S>>,
+}
+
+/// What the OpenAPI document says of an endpoint.
+pub struct Description {
+    pub(crate) route: Route,
     pub(crate) describe_input: fn(&mut Value, &mut SchemaGenerator),
     pub(crate) describe_reply: fn(&mut SchemaGenerator) -> Option<Value>,
 }
@@ -76,11 +81,8 @@ impl Route {
             let input = I::take(call)?;
             handler(state, call, input).map(R::respond)
         };
-        Endpoint {
-            route: self,
-            handler: Box::new(handler),
-            describe_input: I::describe,
-            describe_reply: R::describe,
-        }
+        let description =
+            Description { route: self, describe_input: I::describe, describe_reply: R::describe };
+        Endpoint { description, handler: Box::new(handler) }
     }
 }

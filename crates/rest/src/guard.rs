@@ -99,8 +99,22 @@ struct Session {
     token: Token,
 }
 
+#[derive(JsonSchema, Serialize)]
+struct Visitor {
+    /// `server` or `project`.
+    kind: &'static str,
+    /// There is none for a caller who is not signed in.
+    token: Option<Token>,
+}
+
 pub fn session_endpoints<S: Access>() -> Vec<Endpoint<S>> {
     vec![
+        get("/visitor", "Says whether the caller is signed in").open().to(
+            |state: &Arc<S>, call, ()| {
+                let token = call.secret().map_or(Ok(None), |secret| state.token_of(secret))?;
+                Ok(Json(Visitor { kind: S::KIND, token }))
+            },
+        ),
         get("/session", "Shows the caller's token")
             .to(|_, call, ()| Ok(Json(Session { kind: S::KIND, token: call.token()?.clone() }))),
         post("/session", "Trades the token for a cookie").needs(Role::Viewer).answers(204).to(

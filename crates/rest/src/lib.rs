@@ -10,8 +10,8 @@ mod reply;
 mod router;
 
 pub use assets::Assets;
-pub use call::{Call, Input, Json, OptionalJson, Query, Upload};
-pub use endpoint::{Endpoint, Route, delete, get, patch, post, put};
+pub use call::{Call, Input, Json, LargeJson, OptionalJson, Query, Upload};
+pub use endpoint::{Description, Endpoint, Route, delete, get, patch, post, put};
 pub use guard::{Access, new_secret, session_endpoints};
 pub use listen::{Listener, Tls};
 pub use openapi::openapi;

@@ -5,15 +5,15 @@ use penstock_control::Refusal;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::{Endpoint, Json, Reply};
+use crate::{Description, Json, Reply};
 
-pub fn openapi<S>(title: &str, endpoints: &[Endpoint<S>]) -> Value {
+pub fn openapi<'a>(title: &str, endpoints: impl IntoIterator<Item = &'a Description>) -> Value {
     let settings = SchemaSettings::draft2020_12()
         .with(|own| own.definitions_path = "/components/schemas".into());
     let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
     let refusal =
         json!({ "description": "Refused", "content": Json::<Refusal>::describe(&mut schemas) });
-    for Endpoint { route, describe_input, describe_reply, .. } in endpoints {
+    for Description { route, describe_input, describe_reply } in endpoints {
         let names =
             route.path.split('/').filter_map(|own| own.strip_prefix('{')?.strip_suffix('}'));
         let parameter = |name: &str, place: &str| json!({ "name": name, "in": place, "required": place == "path", "schema": { "type": "string" } });

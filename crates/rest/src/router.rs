@@ -18,8 +18,8 @@ use crate::{Access, Assets, Call, Endpoint};
 
 /// Components set styles of their own, which run no script and can load nothing.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
-                      img-src 'self' data:; connect-src 'self'; base-uri 'none'; \
-                      form-action 'none'; frame-ancestors 'none'";
+                      img-src 'self' data:; font-src 'self'; connect-src 'self'; \
+                      base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 pub struct Api<S> {
     pub state: Arc<S>,
@@ -41,10 +41,11 @@ impl<S: Access> Api<S> {
         let Self { state, endpoints, host_names, is_secure, assets } = self;
         let mut router = Router::new();
         for endpoint in endpoints {
-            let Ok(method) = MethodFilter::try_from(endpoint.route.method.clone()) else {
+            let route = &endpoint.description.route;
+            let Ok(method) = MethodFilter::try_from(route.method.clone()) else {
                 continue;
             };
-            let path = format!("/v1{}", endpoint.route.path);
+            let path = format!("/v1{}", route.path);
             let served = Arc::new(Served { state: state.clone(), endpoint, port, is_secure });
             let handler =
                 move |request| async move { served.answer(request).await.unwrap_or_else(refuse) };
@@ -109,7 +110,7 @@ impl<S: Access> Served<S> {
     }
 
     fn handle(&self, mut call: Call) -> Result<Response> {
-        let Endpoint { route, handler, .. } = &self.endpoint;
+        let (route, handler) = (&self.endpoint.description.route, &self.endpoint.handler);
         if let Some(role) = route.role {
             let token = self.state.token_of(call.secret().ok_or_else(unauthenticated)?)?;
             call.token.insert(token.ok_or_else(unauthenticated)?).role.require(role)?;

@@ -9,6 +9,8 @@ use std::time::Duration;
 use penstock_control::protocol::{INSPECT_COMMAND, Inspection};
 use penstock_control::{Job, NewTemplateVersion, Refusal, Result, Version, runtime_configuration};
 use penstock_core::{Code, Error};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::{Server, package};
 
@@ -55,23 +57,32 @@ impl Server {
     }
 
     fn inspect(&self, project: &std::path::Path, inspection: &Inspection) -> Result<Vec<Error>> {
+        Ok(self.ask(INSPECT_COMMAND, project, inspection)?.unwrap_or_else(|| {
+            vec![Error::limit("reading the project crashed, or took over a minute")]
+        }))
+    }
+
+    /// There is no answer from a process that crashes or takes too long.
+    pub(crate) fn ask<T: DeserializeOwned>(
+        &self,
+        command: &str,
+        folder: &std::path::Path,
+        question: &impl Serialize,
+    ) -> Result<Option<T>> {
         let (mut ours, theirs) = UnixStream::pair()?;
-        let mut child = (Command::new(&self.configuration.program).arg(INSPECT_COMMAND))
-            .current_dir(project)
+        let mut child = (Command::new(&self.configuration.program).arg(command))
+            .current_dir(folder)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let (question, mut answer) = (serde_json::to_string(inspection)? + "\n", String::new());
+        let (question, mut answer) = (serde_json::to_string(question)? + "\n", String::new());
         let asked = ours
             .set_read_timeout(Some(PATIENCE))
             .and_then(|()| ours.write_all(question.as_bytes()));
         let answered = asked.and_then(|()| ours.read_to_string(&mut answer));
         child.kill().and_then(|()| child.wait())?;
-        let problems = answered.ok().and_then(|_| serde_json::from_str(&answer).ok());
-        Ok(problems.unwrap_or_else(|| {
-            vec![Error::limit("reading the project crashed, or took over a minute")]
-        }))
+        Ok(answered.ok().and_then(|_| serde_json::from_str(&answer).ok()))
     }
 }
 

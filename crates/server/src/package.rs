@@ -8,11 +8,14 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use penstock_control::{Refusal, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
 use zip::ZipArchive;
 
 pub const MOST_BYTES: u64 = 500_000_000;
 pub const MOST_UNPACKED_BYTES: u64 = 2_000_000_000;
 pub const MOST_ENTRIES: usize = 20_000;
+const MOST_TEXT_BYTES: u64 = 2_000_000;
 const LONGEST_PATH: usize = 1024;
 const LONGEST_PART: usize = 255;
 /// The start of the year 2000.
@@ -88,6 +91,36 @@ fn listed_entries(path: &Path, start: u64, at_most: usize) -> io::Result<usize> 
 
 pub(crate) fn has_file(path: &Path, name: &str) -> Result<bool> {
     Ok(open(path)?.by_name(name).is_ok_and(|entry| entry.is_file()))
+}
+
+#[derive(JsonSchema, Serialize)]
+pub(crate) struct PackagedFile {
+    path: String,
+    size: u64,
+    crc32: u32,
+}
+
+pub(crate) fn files(path: &Path) -> Result<Vec<PackagedFile>> {
+    let (mut archive, mut files) = (open(path)?, Vec::new());
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(bad)?;
+        let path = entry.name().map_err(bad)?.to_string();
+        files.extend(entry.is_file().then(|| PackagedFile {
+            path,
+            size: entry.size(),
+            crc32: entry.crc32(),
+        }));
+    }
+    Ok(files)
+}
+
+pub(crate) fn text(path: &Path, name: &str) -> Result<String> {
+    let (mut archive, mut text) = (open(path)?, String::new());
+    let entry = archive.by_name(name).map_err(|_| Refusal::missing("file", name))?;
+    match entry.take(MOST_TEXT_BYTES + 1).read_to_string(&mut text) {
+        Ok(length) if length as u64 <= MOST_TEXT_BYTES => Ok(text),
+        _ => Err(Refusal::conflict("unreadable", "it is no UTF-8 text of up to 2 MB")),
+    }
 }
 
 /// The package must have been [checked](check).

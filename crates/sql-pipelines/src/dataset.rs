@@ -113,7 +113,7 @@ pub struct Flow {
     pub is_once: bool,
     pub position: Position,
     /// The whole statement.
-    pub(crate) text: Arc<str>,
+    pub text: Arc<str>,
     pub(crate) scope: Scope,
 }
 

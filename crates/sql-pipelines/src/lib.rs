@@ -13,6 +13,7 @@ mod flow_run;
 mod graph;
 mod inputs;
 mod job;
+mod lineage;
 mod lock;
 mod offsets;
 mod preview;

@@ -48,6 +48,17 @@ impl Project {
         Self::new(spec, sources).map(Arc::new)
     }
 
+    /// With `text` in place of what the file at `path` holds.
+    pub fn with_draft(spec: Spec, path: &Path, text: &str) -> Result<Arc<Self>> {
+        let (mut sources, edited) = (spec.sources(), path.canonicalize().ok());
+        for source in sources.iter_mut().flatten() {
+            if Path::new(&source.name).canonicalize().ok() == edited {
+                source.text = text.trim_start_matches('\u{feff}').to_owned();
+            }
+        }
+        Self::new(spec, sources).map(Arc::new)
+    }
+
     pub(crate) fn new(spec: Spec, sources: Vec<Result<SourceFile>>) -> Result<Self> {
         let start = Scope { database: spec.database.clone(), values: spec.configuration.clone() };
         start.settings(0).map_err(|error| error.at(spec.position()))?;

@@ -48,15 +48,15 @@ struct Report {
 }
 
 #[derive(Serialize)]
-struct FileReport {
-    path: PathBuf,
+pub struct FileReport {
+    pub path: PathBuf,
     #[serde(skip)]
     noun: &'static str,
     /// A missing data file does not count against it: an earlier step may make the file.
     can_run: bool,
     /// Whether another of the files fills it in by injection. Only what is refused counts then.
     is_template: bool,
-    problems: Vec<Error>,
+    pub problems: Vec<Error>,
 }
 
 impl CheckCommand {
@@ -93,21 +93,28 @@ impl CheckCommand {
             Some(path) => session::locate(&host, path)?,
             None => host.project.home().to_owned(),
         };
-        let parameters = self.project.parameters()?;
-        let launch = session::launch(&host, &self.project, &[])?;
-        let paths = hop_files(&root)?;
-        let templates = templates_among(&host, &paths, &launch.variables);
-        let check = |path: PathBuf| {
-            let mut problems = survey(&host, &path, launch.clone(), &parameters);
-            let is_template = path.canonicalize().is_ok_and(|path| templates.contains(&path));
-            // Any other fault of a transform may be gone once its settings are injected.
-            problems.retain(|p| !is_template || p.subject.is_none() || p.code == Code::Unsupported);
-            let can_run = problems.iter().all(|p| p.is_warning() || p.code == Code::MissingFile);
-            let noun = if is_workflow(&path) { "workflow" } else { "pipeline" };
-            FileReport { path, noun, can_run, is_template, problems }
-        };
-        Ok(paths.into_iter().map(check).collect())
+        check_hop_files(&host, &self.project, hop_files(&root)?)
     }
+}
+
+pub fn check_hop_files(
+    host: &Arc<Host>,
+    flags: &ProjectFlags,
+    paths: Vec<PathBuf>,
+) -> Result<Vec<FileReport>> {
+    let parameters = flags.parameters()?;
+    let launch = session::launch(host, flags, &[])?;
+    let templates = templates_among(host, &paths, &launch.variables);
+    let check = |path: PathBuf| {
+        let mut problems = survey(host, &path, launch.clone(), &parameters);
+        let is_template = path.canonicalize().is_ok_and(|path| templates.contains(&path));
+        // Any other fault of a transform may be gone once its settings are injected.
+        problems.retain(|p| !is_template || p.subject.is_none() || p.code == Code::Unsupported);
+        let can_run = problems.iter().all(|p| p.is_warning() || p.code == Code::MissingFile);
+        let noun = if is_workflow(&path) { "workflow" } else { "pipeline" };
+        FileReport { path, noun, can_run, is_template, problems }
+    };
+    Ok(paths.into_iter().map(check).collect())
 }
 
 fn hop_files(root: &Path) -> Result<Vec<PathBuf>> {

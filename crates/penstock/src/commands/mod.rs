@@ -1,17 +1,18 @@
 //! One module for each command.
 
-mod check;
+pub mod check;
 mod describe;
 mod explain;
 mod init;
 mod job_server;
-mod preview;
+pub mod preview;
 mod run;
 mod serve;
-mod sql;
+pub mod sql;
 pub mod sql_project;
 mod task;
-mod test;
+pub mod test;
+mod ui;
 pub mod worker;
 
 use clap::Subcommand;
@@ -39,6 +40,8 @@ pub enum Command {
     Describe(describe::DescribeCommand),
     /// Write a starter project
     Init(init::InitCommand),
+    /// Open a project in the console, to draw, preview and run it
+    Ui(ui::UiCommand),
     /// Keep a Flink or Spark job server up, for `--runner beam`
     JobServer(job_server::JobServerCommand),
     /// Run tasks for the Beam runners on this machine
@@ -53,8 +56,12 @@ pub enum Command {
     RunJob(crate::job::JobCommand),
     #[command(name = penstock_control::protocol::INSPECT_COMMAND, hide = true)]
     InspectEntry,
+    #[command(name = penstock_control::protocol::TABLE_COMMAND, hide = true)]
+    ReadTable,
+    #[command(name = penstock_studio::protocol::TASK_COMMAND, hide = true)]
+    StudioTask(crate::studio::TaskCommand),
     #[command(hide = true)]
-    Openapi,
+    Openapi(serve::OpenapiCommand),
     #[command(name = penstock_cluster::TASK_COMMAND, hide = true)]
     Task,
 }
@@ -72,6 +79,7 @@ impl Command {
             Self::Sql(command) => command.execute(),
             Self::Describe(command) => command.execute(),
             Self::Init(command) => command.execute(),
+            Self::Ui(command) => command.execute(),
             Self::JobServer(command) => command.execute(),
             Self::Worker(command) => command.execute(),
             Self::Task => task::execute(),
@@ -80,7 +88,9 @@ impl Command {
             Self::Remote(command) => command.execute(),
             Self::RunJob(command) => command.execute(),
             Self::InspectEntry => crate::job::inspect(),
-            Self::Openapi => serve::print_openapi(),
+            Self::ReadTable => crate::studio::rows::look_at_table(),
+            Self::StudioTask(command) => command.execute(),
+            Self::Openapi(command) => command.execute(),
         }
     }
 }

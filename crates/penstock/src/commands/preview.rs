@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use parking_lot::Mutex;
+use penstock_control::rows::Cell;
 use penstock_core::{Batch, Error, Output, Result, Stateful, Task};
 use penstock_hop_pipeline::{Column, Launch, Override, PlanContext, Purpose, Step};
-use penstock_hop_values::{Schema, ValueType, strings};
+use penstock_hop_values::{Schema, Value, ValueType, strings};
 
 use super::sql::printer;
 use super::sql_project::{SqlFlags, hop_file};
@@ -51,6 +52,7 @@ enum Format {
 
 /// Each value as Hop would write it.
 type Row = Vec<Option<String>>;
+type Sampled = Arc<Mutex<Vec<Vec<Option<Cell>>>>>;
 
 impl PreviewCommand {
     pub fn execute(self) -> Result<Exit> {
@@ -64,7 +66,7 @@ impl PreviewCommand {
             return project.preview(&self.at, self.rows as u64, format, &self.engine);
         }
         let path = hop_file(path)?;
-        let rows: Arc<Mutex<Vec<Row>>> = Arc::default();
+        let rows = Sampled::default();
         let taps = vec![(self.at.clone(), tap(rows.clone(), self.rows))];
         let adapt = |launch| Launch { purpose: Purpose::Preview, taps, ..launch };
         let plan = session::plan(&self.project, path, Placement::new(&self.engine), adapt)?;
@@ -78,7 +80,8 @@ impl PreviewCommand {
             run.report(&error);
             return Ok(Exit::after(&error));
         }
-        let rows = std::mem::take(&mut *rows.lock());
+        let texts = |row: Vec<Option<Cell>>| row.into_iter().map(|own| Some(own?.text)).collect();
+        let rows = rows.lock().drain(..).map(texts).collect();
         terminal::print(&match self.format {
             Format::Table => as_table(&schema, rows),
             Format::Csv => as_csv(&schema, rows).map_err(Error::internal)?,
@@ -88,9 +91,10 @@ impl PreviewCommand {
     }
 }
 
-fn tap(rows: Arc<Mutex<Vec<Row>>>, wanted: usize) -> Override {
+pub fn tap(rows: Sampled, wanted: usize) -> Override {
     Arc::new(move |cx: &PlanContext| {
-        let as_text = |column: Column| column.as_type(cx.rules(), ValueType::String);
+        let as_text =
+            |column: Column| Ok((column.clone().as_type(cx.rules(), ValueType::String)?, column));
         let columns = cx.main().columns()?.into_iter().map(as_text).collect::<Result<_>>()?;
         let sampler = Sampler { columns, rows: rows.clone(), wanted };
         Ok(Step::new(Schema::default(), Task::stateful(sampler)))
@@ -98,8 +102,9 @@ fn tap(rows: Arc<Mutex<Vec<Row>>>, wanted: usize) -> Override {
 }
 
 struct Sampler {
-    columns: Vec<Column>,
-    rows: Arc<Mutex<Vec<Row>>>,
+    /// Each as text, and as it is.
+    columns: Vec<(Column, Column)>,
+    rows: Sampled,
     wanted: usize,
 }
 
@@ -108,17 +113,29 @@ impl Stateful for Sampler {
         let mut rows = self.rows.lock();
         let first = rows.len();
         let batch = batch.slice(0, batch.len().min(self.wanted - first));
-        rows.resize(first + batch.len(), Row::new());
-        for column in &self.columns {
-            let texts = column.values(&batch)?;
-            for (row, text) in rows[first..].iter_mut().zip(strings(&texts)?) {
-                row.push(text.map(str::to_owned));
+        rows.resize_with(first + batch.len(), Vec::new);
+        for (as_text, column) in &self.columns {
+            let (texts, values) = (as_text.values(&batch)?, column.values(&batch)?);
+            for (index, (row, text)) in rows[first..].iter_mut().zip(strings(&texts)?).enumerate() {
+                let magnitude =
+                    Value::at(&values, column.field().kind, index).ok().and_then(magnitude);
+                row.push(text.map(|text| Cell { text: text.to_owned(), magnitude }));
             }
         }
         if rows.len() == self.wanted {
             out.cx().run().stop();
         }
         Ok(())
+    }
+}
+
+fn magnitude(value: Value) -> Option<f64> {
+    match value {
+        Value::Integer(own) | Value::Date(own) => Some(own as f64),
+        Value::Number(own) => Some(own),
+        Value::Timestamp(own) => Some(own as f64),
+        Value::BigNumber(own) => own.to_string().parse().ok(),
+        _ => None,
     }
 }
 

@@ -94,7 +94,13 @@ impl ServeCommand {
         let url = listener.url();
         folder.write_private(&folder.url(), &url).and_then(|()| server.start()).map_err(refused)?;
         let (endpoints, host_names) = (penstock_server::endpoints(), self.host_name);
-        let api = Api { state: server, endpoints, host_names, is_secure, assets: Assets(&[]) };
+        let api = Api {
+            state: server,
+            endpoints,
+            host_names,
+            is_secure,
+            assets: Assets(penstock_console::FILES),
+        };
         let announce = || {
             terminal::say(&format!(
                 "serving until Ctrl-C; the admin token is in {}",
@@ -178,7 +184,19 @@ impl RestoreCommand {
     }
 }
 
-pub fn print_openapi() -> Result<Exit> {
-    let document = penstock_rest::openapi("penstock", &penstock_server::endpoints());
-    terminal::print(&format!("{document:#}\n")).map(|()| Exit::Success)
+#[derive(Args)]
+pub struct OpenapiCommand {
+    /// Add the routes of `penstock ui`
+    #[arg(long)]
+    console: bool,
+}
+
+impl OpenapiCommand {
+    pub fn execute(self) -> Result<Exit> {
+        let (server, studio) = (penstock_server::endpoints(), penstock_studio::endpoints());
+        let studio = studio.iter().map(|own| &own.description).filter(|_| self.console);
+        let all = server.iter().map(|own| &own.description).chain(studio);
+        terminal::print(&format!("{:#}\n", penstock_rest::openapi("penstock", all)))
+            .map(|()| Exit::Success)
+    }
 }

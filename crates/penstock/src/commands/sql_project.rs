@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use penstock_core::{Error, Result};
+use penstock_core::{Error, Result, Run};
 use penstock_engine::Embedded;
 use penstock_sql_pipelines::{Graph, Project, Selection, spec_around};
 use penstock_sql_plan::{Plan, on_deep_stack};
@@ -31,8 +31,8 @@ pub struct SqlFlags {
 }
 
 pub struct SqlProject {
-    project: Arc<Project>,
-    warehouse: Warehouse,
+    pub project: Arc<Project>,
+    pub warehouse: Warehouse,
 }
 
 impl SqlFlags {
@@ -121,21 +121,23 @@ impl SqlProject {
         on_deep_stack(|| {
             let plan =
                 Plan::Limit { input: graph.preview(dataset)?.into(), offset: 0, count: Some(rows) };
-            let (warehouse, functions) = (self.warehouse.clone(), session::functions());
-            let mut session = Session::new(warehouse, functions, Arc::new(Embedded), run);
-            // Times are shown in the project's zone.
-            let position = self.project.datasets[self.project.index_of(dataset)?].position.clone();
-            for (key, value) in self.project.spec.configuration.clone() {
-                let kind = StatementKind::Set { key: Some(key), value: Some(value) };
-                session.execute(&Statement {
-                    kind,
-                    text: "".into(),
-                    position: position.clone(),
-                })?;
-            }
+            let session = self.session(dataset, run)?;
             let failure = printer::print(&session, Some(plan), format).err();
             Ok(failure.inspect(terminal::say).as_ref().map_or(Exit::Success, Exit::after))
         })
+    }
+
+    /// For reading a preview of `dataset`.
+    pub fn session(&self, dataset: &str, run: Arc<Run>) -> Result<Session> {
+        let (warehouse, functions) = (self.warehouse.clone(), session::functions());
+        let mut session = Session::new(warehouse, functions, Arc::new(Embedded), run);
+        // Times are shown in the project's zone.
+        let position = self.project.datasets[self.project.index_of(dataset)?].position.clone();
+        for (key, value) in self.project.spec.configuration.clone() {
+            let kind = StatementKind::Set { key: Some(key), value: Some(value) };
+            session.execute(&Statement { kind, text: "".into(), position: position.clone() })?;
+        }
+        Ok(session)
     }
 }
 

@@ -47,10 +47,11 @@ impl TestCommand {
         let mut verdicts = Vec::new();
         for name in names {
             let started = Instant::now();
-            let (exit, problems) = match self.prepare(&host, &name, launch.clone()) {
-                Ok(test) => attempt(test, &run.child(None)?),
-                Err(refusals) => (Exit::Refused, refusals),
-            };
+            let (exit, problems) =
+                match prepare(&host, &name, launch.clone(), self.project.allow_unsupported) {
+                    Ok(test) => attempt(test, &run.child(None)?),
+                    Err(refusals) => (Exit::Refused, refusals),
+                };
             problems.iter().for_each(|problem| run.report(problem));
             let word = match exit {
                 Exit::Success => "passed ",
@@ -87,23 +88,22 @@ impl TestCommand {
         }
         Ok(names)
     }
+}
 
-    fn prepare(
-        &self,
-        host: &Arc<Host>,
-        name: &str,
-        launch: Launch,
-    ) -> Result<TestPlan, Vec<Error>> {
-        let test = UnitTest::load(&host.project, name).and_then(|test| test.plan(host, launch));
-        let test = test.map_err(|error| vec![error])?;
-        let mut refusals: Vec<_> = test.plan.refusals().cloned().collect();
-        if !self.project.allow_unsupported {
-            let called =
-                survey_calls(host, &test.plan.execution.file.path, test.plan.calls.clone());
-            refusals.extend(called.into_iter().filter(|problem| problem.code == Code::Unsupported));
-        }
-        if refusals.is_empty() { Ok(test) } else { Err(refusals) }
+pub fn prepare(
+    host: &Arc<Host>,
+    name: &str,
+    launch: Launch,
+    allows_unsupported: bool,
+) -> Result<TestPlan, Vec<Error>> {
+    let test = UnitTest::load(&host.project, name).and_then(|test| test.plan(host, launch));
+    let test = test.map_err(|error| vec![error])?;
+    let mut refusals: Vec<_> = test.plan.refusals().cloned().collect();
+    if !allows_unsupported {
+        let called = survey_calls(host, &test.plan.execution.file.path, test.plan.calls.clone());
+        refusals.extend(called.into_iter().filter(|problem| problem.code == Code::Unsupported));
     }
+    if refusals.is_empty() { Ok(test) } else { Err(refusals) }
 }
 
 fn attempt(test: TestPlan, run: &Arc<Run>) -> (Exit, Vec<Error>) {

@@ -5,14 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use penstock_control::protocol::{FromJob, NodeCounters, Sample, StreamMetrics};
+use penstock_control::protocol::{NodeCounters, Sample, StreamMetrics};
 use penstock_control::{JobMetrics, Mode};
 use penstock_core::{Dataflow, Error, Owner, Result, Run, Runner};
 use penstock_hop_pipeline::{Execution, Runners};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::link::Link;
 use crate::placement::Placement;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -42,15 +41,19 @@ fn add(totals: &mut BTreeMap<String, NodeCounters>, owner: &Owner) {
 }
 
 impl Meter {
-    pub fn start(placement: Arc<Placement>, link: &Arc<Link>, mode: Mode) -> Result<Arc<Self>> {
+    pub fn start(
+        placement: Arc<Placement>,
+        mode: Mode,
+        send: impl Fn(Sample) + Send + 'static,
+    ) -> Result<Arc<Self>> {
         let stream =
             (mode == Mode::Stream).then(|| Mutex::new((StreamMetrics::default(), Instant::now())));
         let meter = Arc::new(Self { placement, tally: Arc::default(), stream });
-        let (own, link, started) = (Arc::downgrade(&meter), link.clone(), Instant::now());
+        let (own, started) = (Arc::downgrade(&meter), Instant::now());
         let report = move || loop {
             std::thread::sleep((started.elapsed() / 20).clamp(FIRST_PAUSE, LONGEST_PAUSE));
             let Some(sample) = own.upgrade().map(|meter| meter.sample()) else { return };
-            link.send(&FromJob::Sample(sample));
+            send(sample);
         };
         std::thread::Builder::new().spawn(report).map_err(Error::internal).map(|_| meter)
     }

@@ -21,7 +21,8 @@ use self::catalogs::Catalogs;
 pub use self::entry::problems;
 use self::entry::{Entry, Pass};
 use self::link::Link;
-use self::meter::Meter;
+pub use self::link::socket;
+pub use self::meter::Meter;
 use crate::commands::sql_project::await_news;
 use crate::exit::Exit;
 use crate::options::EngineFlags;
@@ -51,7 +52,10 @@ impl JobCommand {
         let assignment = link.ask_for_work()?;
         assignment.secrets.iter().for_each(|secret| drop(Secret::new(secret)));
         let placement = Placement::named(&self.engine, Some(assignment.job.id.to_string()));
-        let meter = Meter::start(placement, &link, assignment.mode)?;
+        let server = link.clone();
+        let meter = Meter::start(placement, assignment.mode, move |own| {
+            server.send(&FromJob::Sample(own))
+        })?;
         let outcome = self.work(&assignment, &run, &link, &meter);
         link.send(&FromJob::Sample(meter.sample()));
         link.send(&FromJob::Ended(outcome.unwrap_or_else(|error| ending_after(&error))));

@@ -1,6 +1,7 @@
 //! The routes under `/v1`.
 
 mod catalogs;
+mod contents;
 mod jobs;
 mod metrics;
 mod pipelines;
@@ -30,11 +31,14 @@ pub fn endpoints() -> Endpoints {
         pipelines::all(),
         jobs::all(),
         catalogs::all(),
+        contents::all(),
         system::all(),
         session_endpoints(),
     ];
     let mut all = Vec::from_iter(groups.into_iter().flatten());
-    all.push(describe.to(|_, _, ()| Ok(Json(openapi("penstock", &endpoints())))));
+    all.push(describe.to(|_, _, ()| {
+        Ok(Json(openapi("penstock", endpoints().iter().map(|own| &own.description))))
+    }));
     all
 }
 

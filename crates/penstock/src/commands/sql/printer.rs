@@ -63,7 +63,7 @@ pub fn print(session: &Session, result: Option<Plan>, format: Format) -> Result<
 }
 
 /// Leaves the making of text to the plan, which does it on all cores.
-fn encodable(plan: Plan, format: Format, settings: &Settings) -> Result<Plan> {
+pub fn encodable(plan: Plan, format: Format, settings: &Settings) -> Result<Plan> {
     let columns = plan.columns();
     let text = |column: &Column| match column.data_type {
         Type::Binary => {

@@ -1,11 +1,12 @@
 //! `penstock run`, for a SQL project.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use penstock_core::{Error, LogLevel, Result};
+use penstock_core::{Error, LogLevel, Result, Runner};
 use penstock_feeds::{Backoff, is_unavailable};
 use penstock_sql_pipelines::{DatasetReport, Outcome, Refresh, Selection};
 use serde::Serialize;
@@ -65,8 +66,18 @@ impl SqlProject {
         engine: &EngineFlags,
         metrics: Option<&Path>,
     ) -> Result<Exit> {
+        let runner = Placement::new(engine).runner_of_flags(&self.project.spec.name)?;
+        self.run_on(runner, flags, engine, metrics)
+    }
+
+    pub fn run_on(
+        &self,
+        runner: Arc<dyn Runner>,
+        flags: &RefreshFlags,
+        engine: &EngineFlags,
+        metrics: Option<&Path>,
+    ) -> Result<Exit> {
         let spec = &self.project.spec;
-        let runner = Placement::new(engine).runner_of_flags(&spec.name)?;
         let _lock = spec.lock()?;
         let (run, stop) = match flags.continuous {
             true => session::start_endless_run(engine).map(|(run, stop)| (run, Some(stop)))?,

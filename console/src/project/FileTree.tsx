@@ -1,0 +1,134 @@
+import { Group, TextInput } from "@mantine/core";
+import { useHotkeys } from "@mantine/hooks";
+import {
+  IconCheck,
+  IconChevronDown,
+  IconChevronRight,
+  IconPlus,
+  IconSearch,
+} from "@tabler/icons-react";
+import { useRef, useState } from "react";
+import { Link, useLocation } from "wouter";
+
+import type { Api } from "../api/client";
+import { baseName } from "../shared/format";
+import { IconButton } from "../shared/IconButton";
+import { useIsUnsaved } from "./drafts";
+import { FILE_KINDS, verdictOf } from "./files";
+import { NewFile } from "./NewFile";
+import { fileLink, useChecks } from "./queries";
+
+type File = Api["ProjectFile"];
+type Props = { files: File[]; current?: string };
+
+/** With more files, folders start closed. */
+const FEW_FILES = 60;
+
+export function FileTree({ files, current }: Props) {
+  const [, navigate] = useLocation();
+  const [search, setSearch] = useState("");
+  const [isCreating, setCreating] = useState(false);
+  const input = useRef<HTMLInputElement>(null);
+  useHotkeys([["mod+K", () => input.current?.select()]], [], true);
+  const shown = files.filter((file) => file.path.toLowerCase().includes(search.toLowerCase()));
+  return (
+    <>
+      <Group gap={4} mt="sm" wrap="nowrap">
+        <TextInput
+          ref={input}
+          className="grows"
+          type="search"
+          aria-label="Find a file"
+          placeholder="Find a file"
+          leftSection={<IconSearch size={14} />}
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+          onKeyDown={(event) =>
+            event.key === "Enter" && shown[0] && navigate(fileLink(shown[0].path))
+          }
+        />
+        <IconButton label="New file" icon={IconPlus} onClick={() => setCreating(true)} />
+      </Group>
+      <div className="file-tree">
+        <Contents
+          files={shown}
+          folder=""
+          current={current}
+          startsOpen={shown.length <= FEW_FILES}
+        />
+        {search && shown.length === 0 && (
+          <div className="navigation-link muted">No file matches</div>
+        )}
+      </div>
+      {isCreating && <NewFile onClose={() => setCreating(false)} />}
+    </>
+  );
+}
+
+/** `folder` is empty, or ends in a slash. */
+type FolderProps = Props & { folder: string; startsOpen: boolean };
+
+function Contents({ files, folder, ...rest }: FolderProps) {
+  const groups = Map.groupBy(files, ({ path }) =>
+    path.slice(0, path.indexOf("/", folder.length) + 1),
+  );
+  return (
+    <ul>
+      {[...groups].map(
+        ([inner, own]) => inner && <Folder key={inner} files={own} folder={inner} {...rest} />,
+      )}
+      {groups.get("")?.map((file) => (
+        <Entry key={file.path} file={file} isCurrent={file.path === rest.current} />
+      ))}
+    </ul>
+  );
+}
+
+function Folder(props: FolderProps) {
+  const [choice, setChoice] = useState<boolean>();
+  const isOpen = choice ?? (props.startsOpen || Boolean(props.current?.startsWith(props.folder)));
+  const Chevron = isOpen ? IconChevronDown : IconChevronRight;
+  return (
+    <li>
+      <button
+        type="button"
+        className="navigation-link"
+        aria-expanded={isOpen}
+        onClick={() => setChoice(!isOpen)}
+      >
+        <Chevron size={15} />
+        <span className="clipped">{baseName(props.folder.slice(0, -1))}</span>
+      </button>
+      {isOpen && <Contents {...props} />}
+    </li>
+  );
+}
+
+function Entry({ file: { path, kind }, isCurrent }: { file: File; isCurrent: boolean }) {
+  const problems = useChecks().data?.[path]?.problems;
+  const verdict = problems && verdictOf(problems);
+  const Picture = FILE_KINDS[kind].icon;
+  return (
+    <li>
+      <Link
+        href={fileLink(path)}
+        className="navigation-link"
+        title={path}
+        aria-current={isCurrent ? "page" : undefined}
+      >
+        <Picture size={15} stroke={1.7} />
+        <span className="grows clipped">{baseName(path)}</span>
+        {useIsUnsaved(path) && <span className="unsaved" role="img" aria-label="Unsaved" />}
+        {verdict && (
+          <span className="tally" role="img" aria-label={verdict.text} data-tone={verdict.tone}>
+            {verdict.tone === "good" ? (
+              <IconCheck size={12} stroke={2.5} />
+            ) : (
+              parseInt(verdict.text)
+            )}
+          </span>
+        )}
+      </Link>
+    </li>
+  );
+}

@@ -1,0 +1,65 @@
+import { Button } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import { IconFileAlert } from "@tabler/icons-react";
+import { useIsMutating, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
+
+import { api, call } from "../api/client";
+import { baseName } from "../shared/format";
+import { Failure, Loading } from "../shared/states";
+import { adopt, draftOf, isUnsaved, useDraft } from "./drafts";
+import { HopEditor } from "./hop/HopEditor";
+import { useProject } from "./queries";
+import { TextEditor } from "./sql/TextEditor";
+
+export function FileView({ path }: { path: string }) {
+  useDocumentTitle(`${baseName(path)} · penstock`);
+  const project = useProject();
+  const draft = useDraft(path);
+  const stamp = project.data?.files.find((file) => file.path === path)?.stamp;
+  const disk = useQuery({
+    queryKey: ["file", path, stamp],
+    // What was read counts only against the revision that the editor had when it was asked for.
+    queryFn: async () => ({
+      askedAt: draftOf(path)?.revision,
+      document: await call(api.GET("/v1/project/file", { params: { query: { path } } })),
+    }),
+    enabled: !project.isPending,
+    gcTime: 0,
+  });
+  const isSaving = useIsMutating({ mutationKey: ["save", path] }) > 0;
+  const { askedAt, document } = disk.data ?? {};
+  const newer =
+    !isSaving && askedAt === draft?.revision && document?.revision !== draft?.revision
+      ? document
+      : undefined;
+  const hasEdits = isUnsaved(draft);
+  useEffect(() => {
+    if (newer && !hasEdits) adopt(path, newer);
+  }, [path, newer, hasEdits]);
+
+  if (disk.error && !hasEdits && (!draft || !stamp))
+    return <Failure error={disk.error} retry={disk.refetch} />;
+  if (!draft) return <Loading />;
+  return (
+    <>
+      {newer && hasEdits && (
+        <div className="banner" data-tone="wary" role="alert">
+          <IconFileAlert size={16} />
+          <span className="grows">
+            This file has changed on disk, so your edits cannot be saved over it. After loading it,
+            Undo brings your version back.
+          </span>
+          <Button variant="default" onClick={() => adopt(path, newer)}>
+            Load the file
+          </Button>
+        </div>
+      )}
+      {"root" in draft.content ? (
+        <HopEditor path={path} draft={draft} root={draft.content.root} />
+      ) : (
+        <TextEditor path={path} draft={draft} text={draft.content.text} />
+      )}
+    </>
+  );
+}

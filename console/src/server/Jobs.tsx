@@ -1,0 +1,131 @@
+import { NativeSelect } from "@mantine/core";
+import { IconListDetails } from "@tabler/icons-react";
+import { Link } from "wouter";
+
+import { api, type Api, call } from "../api/client";
+import { setParameters, useParameter } from "../shared/address";
+import { type Column, LongTable } from "../shared/DataTable";
+import { capitalised, count, counted, duration, secondsBetween } from "../shared/format";
+import { Card, Page } from "../shared/Page";
+import { Empty, Loaded } from "../shared/states";
+import { Status, When } from "../shared/Status";
+import { jobLink, pipelineLink, usePaged, usePipelines } from "./queries";
+
+type Job = Api["Job"];
+
+const STATES: Api["JobState"][] = ["starting", "running", "completed", "failed", "canceled"];
+
+export const shortId = (id: string): string => id.slice(0, 8);
+export const lengthOf = (job: Job): string | undefined =>
+  job.startedAt ? duration(secondsBetween(job.startedAt, job.endedAt)) : undefined;
+
+/** A cause holds ids, which say nothing to a reader. */
+export const causeOf = ({ cause, attempt }: Job): string =>
+  capitalised(cause.replace(/ [0-9a-f-]{36}| \[\]/g, "")) +
+  (attempt > 0 ? `, restart ${attempt}` : "");
+
+const COLUMNS: Column<Job>[] = [
+  {
+    name: "Job",
+    width: 100,
+    cell: ({ id }) => (
+      <Link href={jobLink(id)}>
+        <code>{shortId(id)}</code>
+      </Link>
+    ),
+  },
+  { name: "State", width: 130, cell: ({ state }) => <Status state={state} /> },
+  {
+    name: "Pipeline",
+    width: "17%",
+    cell: (job) => (
+      <>
+        <Link href={pipelineLink(job.pipeline)}>{job.pipeline}</Link>{" "}
+        <span className="muted">v{job.version}</span>
+      </>
+    ),
+  },
+  { name: "Created", width: 120, cell: (job) => <When time={job.createdAt} /> },
+  { name: "Took", width: 110, isNumeric: true, cell: lengthOf },
+  {
+    name: "Rows written",
+    width: 120,
+    isNumeric: true,
+    cell: (job) => count(job.metrics.rowsWritten),
+  },
+  {
+    name: "Cause or reason",
+    cell: (job) => (
+      <span className="muted" title={job.reason ?? undefined}>
+        {job.reason ?? causeOf(job)}
+      </span>
+    ),
+  },
+];
+
+export function JobList({ pipeline, children }: { pipeline?: string; children?: React.ReactNode }) {
+  const wanted = useParameter("state");
+  const state = STATES.find((own) => own === wanted);
+  const jobs = usePaged(["jobs", pipeline, state], (paging) =>
+    call(api.GET("/v1/jobs", { params: { query: { ...paging, pipeline, state } } })),
+  );
+  const states = [
+    { value: "", label: "Any state" },
+    ...STATES.map((value) => ({ value, label: capitalised(value) })),
+  ];
+  return (
+    <Card grows>
+      <div className="bar">
+        {children}
+        <NativeSelect
+          aria-label="State"
+          data={states}
+          value={state ?? ""}
+          onChange={(event) => setParameters({ state: event.target.value })}
+        />
+        <span className="muted">
+          {jobs.data && `${jobs.hasMore ? "The newest " : ""}${counted(jobs.data.length, "job")}`}
+        </span>
+      </div>
+      <Loaded query={jobs}>
+        {(rows) =>
+          rows.length > 0 ? (
+            <LongTable
+              label="Jobs"
+              columns={COLUMNS}
+              rows={rows}
+              rowHeight={38}
+              onNearEnd={jobs.more}
+            />
+          ) : (
+            <Empty icon={IconListDetails} title="No jobs">
+              {state
+                ? `None is ${state}.`
+                : "One starts when an active version's schedule says so."}
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+export function JobsPage() {
+  const pipeline = useParameter("pipeline");
+  const names =
+    usePipelines()
+      .data?.map((own) => own.name)
+      .sort() ?? [];
+  return (
+    <Page title="Jobs" about="Every run of every pipeline, newest first.">
+      <JobList pipeline={pipeline}>
+        <NativeSelect
+          aria-label="Pipeline"
+          data={[{ value: "", label: "Any pipeline" }, ...names]}
+          value={pipeline ?? ""}
+          onChange={(event) => setParameters({ pipeline: event.target.value })}
+        />
+      </JobList>
+    </Page>
+  );
+}

@@ -1,0 +1,220 @@
+import type { Page } from "@playwright/test";
+import { expect } from "@playwright/test";
+
+import { button, cellsOf, inspector, look, node, runState, test } from "./fixtures";
+import { pipeline, step, tags } from "./hop";
+
+async function add(page: Page, search: string, name: string): Promise<void> {
+  await button(page, "Add transform").click();
+  await page.keyboard.type(search);
+  await page.keyboard.press("Enter");
+  await inspector(page).getByLabel("Name", { exact: true }).fill(name);
+  await page.keyboard.press("Enter");
+  await expect(node(page, name)).toBeVisible();
+}
+
+async function pick(page: Page, label: string, option: string): Promise<void> {
+  await inspector(page).getByLabel(label, { exact: true }).first().click();
+  await page.getByRole("option", { name: option, exact: true }).click();
+}
+
+async function save(page: Page): Promise<void> {
+  await page.keyboard.press("Control+s");
+  await expect(button(page, "Saved")).toBeVisible();
+}
+
+test("a CSV, filter, group and output pipeline is built from nothing, and runs", async ({
+  page,
+  penstock,
+}) => {
+  penstock.write({
+    "sales.csv":
+      "zip,city,day,amount\n01067,Dresden,2026-01-05,12.50\n10115,Berlin,2026-01-06,3.00\n10115,Berlin,2026-01-07,40.25\n01067,Dresden,2026-01-08,20.00\n",
+  });
+  await page.goto(await penstock.ui());
+  await expect(page.getByText("There is nothing here yet")).toBeVisible();
+  await look(page, "project-empty");
+  await button(page.getByRole("main"), "New file").click();
+  await page.getByLabel("Name").fill("totals");
+  await button(page, "Create").click();
+  await expect(page.getByText("Nothing is drawn yet")).toBeVisible();
+  await look(page, "pipeline-empty");
+  await page.keyboard.press("a");
+  await expect(page.getByRole("option").first()).toBeVisible();
+  await look(page, "palette");
+  await page.keyboard.press("Escape");
+
+  const form = inspector(page);
+  await add(page, "csv in", "sales");
+  await pick(page, "File name", "${PROJECT_HOME}/sales.csv");
+  await button(form, "Get fields").click();
+  for (const [index, type] of ["String", "String", "Date", "Number"].entries()) {
+    await expect(form.getByLabel(`Type of Fields ${index + 1}`)).toHaveValue(type);
+  }
+  await expect
+    .poll(cellsOf(page, "Rows"))
+    .toContainEqual(["1", "01067", "Dresden", "2026-01-05", "12.50"]);
+  await look(page, "form-csv");
+
+  await add(page, "filter rows", "large");
+  await pick(page, "Left value", "amount");
+  await form.getByLabel("Function").selectOption(">");
+  await form.getByLabel("Type", { exact: true }).selectOption("Integer");
+  await form.getByLabel("Text", { exact: true }).fill("10");
+  await expect.poll(cellsOf(page, "Rows")).toHaveLength(3);
+  await look(page, "form-filter");
+
+  await add(page, "memory group", "per city");
+  await button(form, "Add to Group").click();
+  await pick(page, "Name of Group 1", "city");
+  await button(form, "Add to Fields").click();
+  await form.getByLabel("Aggregate of Fields 1").fill("total");
+  await pick(page, "Subject of Fields 1", "amount");
+  await form.getByLabel("Type of Fields 1").selectOption("SUM");
+
+  // This one starts without a hop, which is then drawn with the mouse.
+  await page.locator(".react-flow__pane").click({ position: { x: 10, y: 10 } });
+  await add(page, "text file output", "write");
+  await form
+    .getByRole("group", { name: "File", exact: true })
+    .getByLabel("Name")
+    .first()
+    .fill("${PROJECT_HOME}/totals");
+  const from = await node(page, "per city").boundingBox();
+  await page.mouse.move(from!.x + from!.width, from!.y + from!.height / 2);
+  await page.mouse.down();
+  const to = await node(page, "write").boundingBox();
+  await page.mouse.move(to!.x + to!.width / 2, to!.y + to!.height / 2, { steps: 5 });
+  await page.mouse.up();
+  await expect(page.getByLabel("main hop from per city to write")).toBeAttached();
+
+  await button(page, "Save and run").click();
+  await expect(runState(page)).toContainText("Completed");
+  await expect(node(page, "large")).toContainText("3 rows");
+  const lines = () => penstock.read("totals.csv").trim().split("\n").sort();
+  expect(lines()).toEqual(["Berlin,40.25", "Dresden,32.50", "city,total"]);
+  expect(penstock.run("check", "totals.hpl")).toContain("0 errors, 0 warnings");
+  expect(penstock.read("totals.hpl")).toContain("<buffer_size>50000</buffer_size>");
+});
+
+test("saving changes only what was edited, and all of it can be undone", async ({
+  page,
+  penstock,
+}) => {
+  penstock.copyExample("orders");
+  penstock.replace("orders.hpl", "<sort_size>", "<!-- kept -->\n    <sort_size>");
+  penstock.write({ "orders.hpl": penstock.read("orders.hpl").replaceAll("\n", "\r\n") });
+  const original = penstock.read("orders.hpl");
+  await page.goto(await penstock.ui("orders.hpl"));
+
+  await node(page, "write revenue").click();
+  await inspector(page).getByLabel("Separator", { exact: true }).fill("<&>");
+  await save(page);
+  const separated = original.replace(/(TextFileOutput.*?<separator>),/s, "$1&lt;&amp;&gt;");
+  expect(penstock.read("orders.hpl")).toBe(separated);
+
+  // The lookup names this transform in its settings.
+  await node(page, "customers").click();
+  await inspector(page).getByLabel("Name", { exact: true }).fill("clients");
+  await save(page);
+  const renamed = separated.replaceAll(">customers<", ">clients<");
+  expect(penstock.read("orders.hpl")).toBe(renamed);
+
+  await node(page, "clients").focus();
+  await page.keyboard.press("ArrowDown");
+  await save(page);
+  expect(penstock.read("orders.hpl")).toBe(renamed.replace("<yloc>208<", "<yloc>224<"));
+
+  await page.keyboard.press("Delete");
+  await expect(node(page, "clients")).toHaveCount(0);
+  await expect(node(page, "add country")).toHaveAccessibleName(/has an error/);
+  for (let step = 0; step < 4; step++) await page.keyboard.press("Control+z");
+  await expect(button(page, "Undo")).toBeDisabled();
+  await save(page);
+  expect(penstock.read("orders.hpl")).toBe(original);
+});
+
+test("a hop is added and given its role by keyboard", async ({ page, penstock }) => {
+  const steps = [step("filter", "FilterRows", [96, 96]), step("kept", "Dummy", [240, 96])];
+  penstock.write({ "main.hpl": pipeline(steps, []) });
+  await page.goto(await penstock.ui("main.hpl"));
+  await node(page, "filter").focus();
+  await page.keyboard.press("Enter");
+  await page.getByRole("tab", { name: "Hops" }).press("Enter");
+  await button(page, "Add the hop").press("Enter");
+  await button(page, "To kept").press("Enter");
+  await page.getByLabel("It carries").selectOption("Send true to");
+  await expect(page.getByLabel("true hop from filter to kept")).toBeAttached();
+  await page.getByLabel("It carries").selectOption("Rows that fail");
+  await expect(page.getByLabel("error hop from filter to kept")).toBeAttached();
+  await look(page, "hop");
+  await save(page);
+  expect(penstock.read("main.hpl")).toMatch(
+    /<target_transform>kept<\/target_transform>\s*<is_enabled>Y/,
+  );
+  expect(penstock.read("main.hpl")).not.toContain("<send_true_to>kept");
+});
+
+test("a file that has changed on disk is not overwritten", async ({
+  page,
+  penstock,
+  expectedStatuses,
+}) => {
+  expectedStatuses.push(409);
+  penstock.copyExample("orders");
+  await page.goto(await penstock.ui("orders.hpl"));
+  await expect(page.getByLabel("Description")).toHaveValue(/of 2026/);
+  penstock.replace("orders.hpl", "of 2026", "of this year");
+  await expect(page.getByLabel("Description")).toHaveValue(/of this year/);
+
+  await page.getByLabel("Description").fill("mine");
+  penstock.replace("orders.hpl", "of this year", "of theirs");
+  await button(page, "Save").click();
+  await expect(page.getByText("orders.hpl has changed on disk")).toBeVisible();
+  await expect(button(page, "Load the file")).toBeVisible();
+  await look(page, "conflict");
+  expect(penstock.read("orders.hpl")).toContain("of theirs");
+  await button(page, "Load the file").click();
+  await expect(page.getByLabel("Description")).toHaveValue(/of theirs/);
+  await button(page, "Undo").click();
+  await expect(page.getByLabel("Description")).toHaveValue("mine");
+});
+
+test("fields are got from a query, from JSON and from upstream", async ({ page, penstock }) => {
+  const connection = {
+    name: "scratch",
+    rdbms: { SQLITE: { pluginId: "SQLITE", databaseName: ":memory:" } },
+  };
+  const steps = [
+    step("query", "TableInput", [96, 96], {
+      connection: "scratch",
+      sql: "SELECT 'a' AS letter, 2 AS number",
+    }),
+    step("json", "JsonInput", [96, 208], { files: tags({ file: tags({ name: "people.json" }) }) }),
+  ];
+  penstock.write({
+    "project-config.json": "{}",
+    "metadata/rdbms/scratch.json": JSON.stringify(connection),
+    "people.json": JSON.stringify({
+      people: [
+        { id: 1, home: { "post code": "X1" } },
+        { id: 2, home: { "post code": "Y2" } },
+      ],
+    }),
+    "main.hpl": pipeline(steps, []),
+  });
+  await page.goto(await penstock.ui("main.hpl"));
+  await node(page, "query").click();
+  await button(page, "Get fields").click();
+  await expect(page.getByLabel("Name of Fields 2")).toHaveValue("number");
+  await look(page, "form-query");
+  await node(page, "json").click();
+  await button(page, "Get fields").click();
+  await expect.poll(cellsOf(page, "Rows")).toEqual([
+    ["1", "1", "X1"],
+    ["2", "2", "Y2"],
+  ]);
+  await add(page, "sort rows", "sorted");
+  await button(page, "Get fields").click();
+  await expect(page.getByLabel("Name of Fields 2").first()).toHaveValue("home_post code");
+});
