@@ -95,12 +95,12 @@ def add_pipelines(server: Server) -> None:
         server.post(f"/pipelines/{name}/versions/1/operations/activate")
 
 
-def add_past_jobs(data: Path) -> None:
+def add_past_jobs(data: Path, count: int = JOBS) -> None:
     """They are copies of a real job, written while the server is down."""
     with closing(sqlite3.connect(data / "penstock.db")) as database, database:
         job = json.loads(database.execute("SELECT body FROM jobs ORDER BY seq DESC").fetchone()[0])
         versions = [json.loads(body) for (body,) in database.execute("SELECT body FROM versions")]
-        for number in range(JOBS):
+        for number in range(count):
             version = versions[number % len(versions)]
             job.update(id=str(uuid.uuid4()), cause=f"tick {number}", versionId=version["id"])
             job.update(pipelineId=version["pipelineId"], pipeline=version["pipeline"])

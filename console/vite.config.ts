@@ -5,7 +5,8 @@ export default defineConfig({
     // The content security policy admits no font that is written into a style sheet.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 800,
+    license: { fileName: "licenses.txt" },
+    chunkSizeWarningLimit: 1500,
   },
   // `npm run dev` sends calls on to a running `penstock ui` or `penstock serve`.
   server: { proxy: { "/v1": { target: process.env.PENSTOCK_URL ?? "http://127.0.0.1:7879" } } },

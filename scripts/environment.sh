@@ -49,6 +49,18 @@ asyncio.run(main(*sys.argv[1:]))
 PYTHON
 }
 
+# console_packages: installs what the console's checks and tests need, in console/node_modules.
+console_packages() {
+  # Older distributions have a Node.js that is too old to bundle the console.
+  if ! command -v npm >/dev/null || [ "$(printf '%s\n' v20.19 "$(node --version)" | sort -V | head -1)" != v20.19 ]; then
+    export PATH="$PENSTOCK_CACHE/conda/nodejs-22/bin:$PATH"
+    conda_package "$PENSTOCK_CACHE/conda/nodejs-22/bin/npm" nodejs=22
+  fi
+  cmp -s console/package-lock.json console/node_modules/.installed && return
+  npm --prefix console ci --ignore-scripts --no-audit --no-fund --loglevel error
+  cp console/package-lock.json console/node_modules/.installed
+}
+
 # need_services: installs what scripts/with-services starts.
 need_services() {
   need java default-jdk-headless

@@ -29,7 +29,14 @@ export const theme = createTheme({
     InputWrapper: {
       defaultProps: { inputWrapperOrder: ["label", "input", "description", "error"] },
     },
-    Modal: { defaultProps: { centered: true, radius: 10, transitionProps: { duration: 0 } } },
+    Modal: {
+      defaultProps: {
+        centered: true,
+        overlayProps: { backgroundOpacity: 0.4, color: "#0b0e13" },
+        radius: 10,
+        transitionProps: { duration: 0 },
+      },
+    },
     Menu: {
       defaultProps: {
         shadow: "md",

@@ -1,14 +1,13 @@
-import type { Page } from "@playwright/test";
-import { expect } from "@playwright/test";
+import { expect, type Page } from "@playwright/test";
 
 import { button, cellsOf, inspector, look, node, runState, test } from "./fixtures";
-import { pipeline, step, tags } from "./hop";
+import { each, pipeline, step, tags } from "./hop";
 
 async function add(page: Page, search: string, name: string): Promise<void> {
   await button(page, "Add transform").click();
   await page.keyboard.type(search);
   await page.keyboard.press("Enter");
-  await inspector(page).getByLabel("Name", { exact: true }).fill(name);
+  await inspector(page).getByLabel("Name", { exact: true }).first().fill(name);
   await page.keyboard.press("Enter");
   await expect(node(page, name)).toBeVisible();
 }
@@ -217,4 +216,27 @@ test("fields are got from a query, from JSON and from upstream", async ({ page, 
   await add(page, "sort rows", "sorted");
   await button(page, "Get fields").click();
   await expect(page.getByLabel("Name of Fields 2").first()).toHaveValue("home_post code");
+});
+
+test("a file that cannot be drawn is mended as text, and a grid's cells are typed into", async ({
+  page,
+  penstock,
+}) => {
+  const fields = each("field", [
+    { name: "a", type: "String" },
+    { name: "b", type: "String" },
+  ]);
+  const whole = pipeline([step("grid", "DataGrid", [96, 96], { fields })], []);
+  penstock.write({ "main.hpl": whole.replace("</pipeline>", "") });
+  await page.goto(await penstock.ui("main.hpl"));
+  await page.getByRole("tab", { name: "Problems" }).click();
+  await expect(page.getByText("not well-formed XML")).toBeVisible();
+  await look(page, "broken-file");
+  await page.getByRole("textbox", { name: "main.hpl" }).fill(whole);
+  await save(page);
+  await node(page, "grid").click();
+  await button(page, "Add to Data").click();
+  await page.getByLabel("b of Data 1", { exact: true }).fill("second");
+  await page.getByRole("tab", { name: "Rows" }).click();
+  await expect.poll(cellsOf(page, "Rows")).toEqual([["1", "null", "second"]]);
 });

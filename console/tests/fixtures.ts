@@ -128,7 +128,10 @@ export async function look(page: Page, name: string): Promise<void> {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     await expect(page.locator("html")).toHaveAttribute("data-mantine-color-scheme", colorScheme);
     if (process.env.SCREENSHOTS)
-      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`) });
+      await page.screenshot({
+        path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`),
+        animations: "disabled",
+      });
     // Only colours differ between the themes.
     const axe = new AxeBuilder({ page }).setLegacyMode();
     const { violations } = await (

@@ -227,29 +227,65 @@ test("counters move while it runs, it stops, and it takes parameters and another
   await expect(node(page, "digest")).toContainText("1,234 rows");
 });
 
-test("what a run configuration's engine cannot do shows in the words of check", async ({
+test("what a runner cannot do shows while editing, in the words of check", async ({
   page,
   penstock,
 }) => {
+  const beam = { name: "beam", engineRunConfiguration: { BeamDirectPipelineEngine: {} } };
+  const endless = {
+    never_ending: "Y",
+    interval_in_ms: 1000,
+    row_time_field: "now",
+    last_time_field: "before",
+  };
+  const window = step("window", "BeamWindow", [240, 96], { window_type: "FIXED", duration: 5 });
   penstock.copyExample("orders");
   penstock.write({
-    "metadata/pipeline-run-configuration/beam.json": JSON.stringify({
-      name: "beam",
-      engineRunConfiguration: { BeamDirectPipelineEngine: {} },
-    }),
+    "metadata/pipeline-run-configuration/beam.json": JSON.stringify(beam),
+    "endless.hpl": pipeline([step("rows", "RowGenerator", [96, 96], endless)], []),
+    "stream.hpl": pipeline(
+      [step("rows", "RowGenerator", [96, 96], endless), window],
+      [hop("rows", "window")],
+    ),
   });
-  await page.goto(await penstock.ui("orders.hpl"));
-  await page.getByRole("button", { name: "Run options" }).click();
-  await page.getByRole("combobox", { name: "Run configuration" }).selectOption("beam");
-  await button(page, "Apply").click();
-  await node(page, "largest first").click();
-  const said = await inspector(page)
-    .getByRole("group", { name: "Its problems" })
-    .locator("p")
-    .first()
-    .innerText();
-  expect(() => penstock.run("check", "orders.hpl", "-r", "beam")).toThrow(
-    said.replace("unsupported: ", ""),
+  async function choose(option: string, value: string) {
+    await expect(page.getByRole("main").getByText("Can run")).toBeVisible();
+    await page.getByRole("button", { name: "Run options" }).click();
+    await page.getByRole("combobox", { name: option }).selectOption(value);
+    await button(page, "Apply").click();
+    await page.getByRole("tab", { name: "Problems" }).click();
+  }
+  const problems = page.getByRole("tabpanel", { name: "Problems" });
+  await page.goto(await penstock.ui("endless.hpl"));
+  await choose("Run configuration", "beam");
+  const words = 'a source that never ends cannot run on Beam, as "beam" asks';
+  await expect(problems).toContainText(words);
+  expect(() => penstock.run("check", "endless.hpl", "-r", "beam")).toThrow(words);
+
+  await page.getByRole("link", { name: "stream.hpl" }).click();
+  await choose("Runner", "flink");
+  await expect(problems).toContainText("a Hop stream on a cluster");
+});
+
+test("a called pipeline's rows are not counted for a transform of the same name", async ({
+  page,
+  penstock,
+}) => {
+  const rows = (limit: number) => step("rows", "RowGenerator", [96, 96], { limit });
+  const call = step("call", "PipelineExecutor", [240, 96], {
+    filename: "child.hpl",
+    group_size: 1,
+  });
+  penstock.write({
+    "child.hpl": pipeline([rows(100)], []),
+    "main.hpl": pipeline([rows(2), call], [hop("rows", "call")]),
+  });
+  await page.goto(await penstock.ui("main.hpl"));
+  await button(page, "Run").click();
+  await expect(runState(page)).toContainText("Completed");
+  await expect(node(page, "rows")).toContainText(/rows2 rows/);
+  expect(await cellsOf(page, "Counters")()).toContainEqual(
+    expect.arrayContaining(["child > rows", "200"]),
   );
 });
 

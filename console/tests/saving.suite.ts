@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
 
 import { expect } from "@playwright/test";
@@ -45,6 +46,7 @@ test("in every file, changing one setting and saving changes only that setting's
   request,
 }) => {
   cpSync(process.env.HOP_SUITE ?? "HOP_SUITE is not set", penstock.home, { recursive: true });
+  execFileSync("chmod", ["-R", "u+w", penstock.home]);
   const { origin, searchParams } = new URL(await penstock.ui());
   async function send<T>(method: string, path: string, data?: object): Promise<T> {
     const reply = await request.fetch(`${origin}/v1/project${path}`, {

@@ -214,6 +214,6 @@ test("a viewer sees states but cannot operate, and a revoked token is signed out
   await expect(page.getByText("needs the role operator")).toBeVisible();
 
   expectedStatuses.push(401);
-  penstock.run("token", "revoke", "dashboard");
+  penstock.run("token", "delete", "dashboard");
   await expect(button(page, "Sign in")).toBeVisible();
 });

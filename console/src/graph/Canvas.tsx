@@ -3,14 +3,24 @@ import { IconFocusCentered, IconMinus, IconPlus } from "@tabler/icons-react";
 import {
   Background,
   type EdgeChange,
+  type FitViewOptions,
   MiniMap,
   type NodeChange,
   Panel,
   ReactFlow,
   ReactFlowProvider,
   useReactFlow,
+  useViewportStore,
 } from "@xyflow/react";
-import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import {
+  type CSSProperties,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
 
 import { IconButton } from "../shared/IconButton";
 import { EDGE_TYPES, Legend, type Link } from "./edges";
@@ -39,7 +49,13 @@ type Props = {
 
 const NOTHING: string[] = [];
 const GRID: [number, number] = [16 * SCALE, 16 * SCALE];
-const FITTING = { maxZoom: 1.1, padding: { x: "56px", top: "48px", bottom: "96px" } } as const;
+const FITTINGS = {
+  /** Names and counters hang below the tiles. */
+  tiles: { maxZoom: 1, padding: { x: "52px", top: "44px", bottom: "104px" } },
+  cards: { maxZoom: 1, padding: { x: "24px", top: "28px", bottom: "52px" } },
+} as const;
+/** How much names may grow, to stay legible as the graph shrinks. */
+const MOST_GROWTH = 1.4;
 const MAP_FROM_NODES = 40;
 
 export const Canvas = (props: Props) => (
@@ -83,7 +99,11 @@ function Surface({
   );
   const edges = useMemo(() => linksOf(drawing, marks, selection), [drawing, marks, selection]);
   const kinds = [...new Set(edges.flatMap((edge) => edge.data?.kind ?? []))];
-  const { ref, onUserMove } = useFraming(shapes, selection);
+  const fitting = FITTINGS[shapes[0]?.type === "card" ? "cards" : "tiles"];
+  const { ref, onUserMove } = useFraming(shapes, selection, fitting);
+  const growth = useViewportStore(({ transform: [, , zoom] }) =>
+    Math.min(MOST_GROWTH, Math.max(1, Math.round(9.5 / zoom) / 10)),
+  );
 
   // Nodes and edges report their part of one click apart, before the next render.
   const chosen = useRef(selection);
@@ -110,7 +130,12 @@ function Surface({
   }
 
   return (
-    <div className="canvas" ref={ref} data-editable={Boolean(editing)}>
+    <div
+      className="canvas"
+      ref={ref}
+      data-editable={Boolean(editing)}
+      style={{ "--legible": growth } as CSSProperties}
+    >
       <ReactFlow<Shape, Link>
         aria-label={label}
         nodes={nodes}
@@ -139,7 +164,7 @@ function Surface({
         preventScrolling={Boolean(fills)}
         minZoom={0.05}
         fitView={shapes.length > 0}
-        fitViewOptions={FITTING}
+        fitViewOptions={fitting}
         proOptions={{ hideAttribution: true }}
       >
         <Background gap={GRID[0]} size={1.2} />
@@ -149,7 +174,7 @@ function Surface({
           <IconButton
             label="Fit the graph"
             icon={IconFocusCentered}
-            onClick={() => void flow.fitView(FITTING)}
+            onClick={() => void flow.fitView(fitting)}
           />
           {kinds.some((kind) => kind !== "main") && <Legend kinds={kinds} />}
         </Panel>
@@ -163,7 +188,7 @@ function Surface({
 }
 
 /** Fits the graph to its frame until the user pans or zooms, and keeps what is selected in sight. */
-function useFraming(shapes: Shape[], selection: string[]) {
+function useFraming(shapes: Shape[], selection: string[], fitting: FitViewOptions<Shape>) {
   const flow = useReactFlow<Shape, Link>();
   const { ref, width, height } = useElementSize<HTMLDivElement>();
   const isSteered = useRef(false);
@@ -177,11 +202,13 @@ function useFraming(shapes: Shape[], selection: string[]) {
       void flow.setCenter(position.x, position.y, { zoom });
   });
   useEffect(() => reveal(), [only]);
+  // What the user drags must not move the view.
+  const layout = shapes[0]?.type === "card" ? shapes : undefined;
   useEffect(() => {
     if (isSteered.current || width === 0 || shapes.length === 0) return;
     // React Flow learns its new size in the same frame.
-    const frame = requestAnimationFrame(() => void flow.fitView(FITTING));
+    const frame = requestAnimationFrame(() => void flow.fitView(fitting));
     return () => cancelAnimationFrame(frame);
-  }, [flow, width, height, shapes.length]);
+  }, [flow, width, height, shapes.length, layout, fitting]);
   return { ref, onUserMove: () => void (isSteered.current = true) };
 }

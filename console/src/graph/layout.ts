@@ -4,8 +4,8 @@ import type { Drawing, Point } from "./model";
 
 /** Hop's icons are 32 pixels wide, and ours are larger. */
 export const SCALE = 1.25;
-export const TILE = { width: 44, height: 44 };
-export const CARD = { width: 196, height: 60 };
+export const TILE = { width: 48, height: 48 };
+export const CARD = { width: 188, height: 62 };
 
 /** Each node's corner. Those without a saved place are set out from left to right. */
 export function positionsOf({ nodes, edges }: Drawing): Map<string, Point> {
@@ -14,7 +14,7 @@ export function positionsOf({ nodes, edges }: Drawing): Map<string, Point> {
   }
   // Dagre keeps its nodes in plain objects, where a name such as "constructor" is taken.
   const keys = new Map(nodes.map(({ name }, index) => [name, `n${index}`]));
-  const graph = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 28, ranksep: 56 });
+  const graph = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 28, ranksep: 44 });
   for (const key of keys.values()) graph.setNode(key, { ...CARD });
   for (const edge of edges) {
     const [from, to] = [keys.get(edge.from), keys.get(edge.to)];

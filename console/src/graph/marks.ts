@@ -68,7 +68,8 @@ function counterMarks(drawing: Drawing, { isLive, samples }: Progress): Marks {
     if (now.busy > slowest.busy) slowest = { mark, busy: now.busy };
     marks.set(node.name, mark);
   }
-  if (slowest.mark && marks.size > 1) slowest.mark.isSlowest = true;
+  const hasFailed = [...marks.values()].some((mark) => mark.tone === "bad");
+  if (slowest.mark && marks.size > 1 && !hasFailed) slowest.mark.isSlowest = true;
   return marks;
 }
 

@@ -74,7 +74,7 @@ function Tile({ data: { name, kind, mark }, isConnectable }: NodeProps<Shape>) {
       data-fault={mark?.tone === "bad" || undefined}
       data-slowest={mark?.isSlowest}
     >
-      <Emblem kind={kind} size={23} />
+      <Emblem kind={kind} size={26} />
       <div className="tile-text">
         <span className="tile-name" title={name}>
           {name}

@@ -29,11 +29,11 @@ export function FileView({ path }: { path: string }) {
   });
   const isSaving = useIsMutating({ mutationKey: ["save", path] }) > 0;
   const { askedAt, document } = disk.data ?? {};
-  const newer =
-    !isSaving && askedAt === draft?.revision && document?.revision !== draft?.revision
-      ? document
-      : undefined;
   const hasEdits = isUnsaved(draft);
+  const isMended =
+    document && draft && !hasEdits && "root" in document.content && "text" in draft.content;
+  const differs = document?.revision !== draft?.revision || isMended;
+  const newer = !isSaving && askedAt === draft?.revision && differs ? document : undefined;
   useEffect(() => {
     if (newer && !hasEdits) adopt(path, newer);
   }, [path, newer, hasEdits]);

@@ -12,13 +12,19 @@ export type Series = {
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [140, 52, 16, 14, 26];
 
+/** To a number that is still round when halved. */
+function roundedUp(value: number): number {
+  const unit = 2 * 10 ** Math.floor(Math.log10(value / 2));
+  return Math.ceil(value / unit) * unit;
+}
+
 /** A value over time. The heading shows the last, or the one under the pointer. */
 export function Chart({ title, points, format }: Series) {
   const { ref, width } = useElementSize<HTMLDivElement>();
   const [pointed, setPointed] = useState<Series["points"][number]>();
   const [first, last] = [points[0], points.at(-1)];
   if (!first || !last) return null;
-  const most = points.reduce((known, point) => Math.max(known, point.value), 0) || 1;
+  const most = roundedUp(points.reduce((known, point) => Math.max(known, point.value), 0) || 2);
   const x = (time: number) =>
     LEFT +
     (last.time > first.time ? (time - first.time) / (last.time - first.time) : 1) *
@@ -44,7 +50,7 @@ export function Chart({ title, points, format }: Series) {
           className="chart"
           height={HEIGHT}
           role="img"
-          aria-label={`${title}, at most ${format(most)}`}
+          aria-label={`${title}, last ${format(last.value)}`}
           onMouseMove={(event) =>
             setPointed(nearest(event.clientX - event.currentTarget.getBoundingClientRect().left))
           }

@@ -15,7 +15,7 @@ import { Card, Facts, Page } from "../shared/Page";
 import { Empty, Loaded } from "../shared/states";
 import { Status } from "../shared/Status";
 import { Chart } from "./Chart";
-import { causeOf, lengthOf, shortId } from "./Jobs";
+import { causeOf, lengthOf, reasonOf, shortId } from "./Jobs";
 import { Operations } from "./Operations";
 import { catalogLink, isLive, pipelineLink, useFixed, useLive } from "./queries";
 import { seriesOf } from "./series";
@@ -44,7 +44,8 @@ export function JobPage({ id }: { id: string }) {
 type Props = { job: Api["Job"]; samples: Api["Sample"][]; version: Api["Version"] };
 
 function JobView({ job, samples, version }: Props) {
-  const { id, pipeline, metrics, reason } = job;
+  const { id, pipeline, metrics } = job;
+  const reason = reasonOf(job);
   const lines = useFeed(`/v1/jobs/${id}/logs?follow=true`, NO_LINES, addLines);
   const totals = isLive(job) ? (samples.at(-1)?.totals ?? metrics) : metrics;
   const configuration = Object.entries(job.runtimeConfiguration);

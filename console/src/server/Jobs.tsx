@@ -5,7 +5,7 @@ import { Link } from "wouter";
 import { api, type Api, call } from "../api/client";
 import { setParameters, useParameter } from "../shared/address";
 import { type Column, LongTable } from "../shared/DataTable";
-import { capitalised, count, counted, duration, secondsBetween } from "../shared/format";
+import { capitalised, count, counted, dateTime, duration, secondsBetween } from "../shared/format";
 import { Card, Page } from "../shared/Page";
 import { Empty, Loaded } from "../shared/states";
 import { Status, When } from "../shared/Status";
@@ -20,9 +20,28 @@ export const lengthOf = (job: Job): string | undefined =>
   job.startedAt ? duration(secondsBetween(job.startedAt, job.endedAt)) : undefined;
 
 /** A cause holds ids, which say nothing to a reader. */
-export const causeOf = ({ cause, attempt }: Job): string =>
-  capitalised(cause.replace(/ [0-9a-f-]{36}| \[\]/g, "")) +
-  (attempt > 0 ? `, restart ${attempt}` : "");
+export function causeOf({ cause, attempt }: Job): string {
+  const [, kind, detail = ""] = /^(\w*) ?(.*)$/.exec(cause) ?? [];
+  const inputs = /\[(.+)\]/.exec(detail)?.[1];
+  const causes = {
+    operation: "Started by an operation",
+    change: inputs ? `New inputs: ${inputs}` : "Its schedule began",
+  };
+  const text =
+    kind === "tick"
+      ? `The tick of ${dateTime(detail)}`
+      : kind === "operation" || kind === "change"
+        ? causes[kind]
+        : cause;
+  return attempt > 0 ? `${text}, restart ${attempt}` : text;
+}
+
+/** Files are named as the project has them, and not by the job's own folder. */
+export function reasonOf({ id, state, reason }: Job): string | undefined {
+  if (state === "canceled" && reason && !reason.includes(" "))
+    return `Stopped by the operation ${reason}`;
+  return reason?.replace(new RegExp(`/\\S*/jobs/${id}/project/`, "g"), "");
+}
 
 const COLUMNS: Column<Job>[] = [
   {
@@ -56,8 +75,8 @@ const COLUMNS: Column<Job>[] = [
   {
     name: "Cause or reason",
     cell: (job) => (
-      <span className="muted" title={job.reason ?? undefined}>
-        {job.reason ?? causeOf(job)}
+      <span className="muted" title={reasonOf(job)}>
+        {reasonOf(job) ?? causeOf(job)}
       </span>
     ),
   },

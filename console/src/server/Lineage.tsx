@@ -1,12 +1,16 @@
-import { useMemo } from "react";
+import { IconSchema } from "@tabler/icons-react";
 import { useLocation } from "wouter";
 
 import type { Api } from "../api/client";
 import { Canvas } from "../graph/Canvas";
 import { type Drawing, type Marks, nodesIn } from "../graph/model";
 import { Card } from "../shared/Page";
+import { Empty, Loading } from "../shared/states";
 import { toneOf } from "../shared/Status";
+import { useStable } from "../shared/useStable";
 import { catalogLink, pipelineLink, useCatalogs, usePipelines } from "./queries";
+
+const MOST_NODES = 600;
 
 /** A pipeline often has the name of its catalog, and no name holds a space. */
 const pipelineNode = (name: string): string => `${name} `;
@@ -55,11 +59,8 @@ export function Lineage({ around }: { around?: string }) {
   const [, navigate] = useLocation();
   const [catalogs, pipelines] = [useCatalogs().data, usePipelines().data];
   // The layout is kept while only states change.
-  const picture = catalogs && pipelines && JSON.stringify(drawingOf(catalogs, pipelines, around));
-  const drawing = useMemo(
-    () => (picture ? (JSON.parse(picture) as Drawing) : undefined),
-    [picture],
-  );
+
+  const drawing = useStable(catalogs && pipelines && drawingOf(catalogs, pipelines, around));
   const marks: Marks = new Map();
   for (const { name, latestVersion: number } of catalogs ?? [])
     marks.set(name, {
@@ -75,7 +76,15 @@ export function Lineage({ around }: { around?: string }) {
   }
   return (
     <Card title="Lineage" height={around ? 300 : 420}>
-      {drawing && <Canvas label="Lineage" drawing={drawing} marks={marks} onSelect={open} />}
+      {!drawing ? (
+        <Loading />
+      ) : drawing.nodes.length > MOST_NODES ? (
+        <Empty icon={IconSchema} title="Too many to draw">
+          Open one catalog, to see what it comes from and goes into.
+        </Empty>
+      ) : (
+        <Canvas label="Lineage" drawing={drawing} marks={marks} onSelect={open} />
+      )}
     </Card>
   );
 }

@@ -13,10 +13,14 @@ import { Empty, Loaded } from "../shared/states";
 import { Status, When } from "../shared/Status";
 import { Deploy } from "./Deploy";
 import { Operations } from "./Operations";
-import { History, nextTickOf, reasonOf, scheduleOf } from "./parts";
+import { History, nextTickOf, whyOf, scheduleOf } from "./parts";
 import { pipelineLink, usePipelines } from "./queries";
 
 type Row = Api["PipelineStatus"];
+
+const MOST_ROWS = 200;
+
+const hasFailed = (row: Row): boolean => row.recentJobs[0]?.state === "failed";
 
 const COLUMNS: Column<Row>[] = [
   {
@@ -42,7 +46,7 @@ const COLUMNS: Column<Row>[] = [
     name: "Why",
     width: "24%",
     cell: ({ currentVersion: own }) =>
-      own && <span className="muted">{capitalised(reasonOf(own))}</span>,
+      own && <span className="muted">{capitalised(whyOf(own))}</span>,
   },
   actionsColumn(({ currentVersion: own }) => own && <Operations compact version={own} />),
 ];
@@ -75,10 +79,12 @@ export function Overview() {
           }
           const inState = (state: Api["VersionState"]) =>
             all.filter((own) => own.currentVersion?.state === state).length;
-          const failing = all.filter((own) => own.recentJobs[0]?.state === "failed").length;
+          const failing = all.filter(hasFailed).length;
           const rows = all
             .filter((own) => own.name.toLowerCase().includes(search.toLowerCase()))
-            .sort((a, b) => a.name.localeCompare(b.name));
+            .sort(
+              (a, b) => Number(hasFailed(b)) - Number(hasFailed(a)) || a.name.localeCompare(b.name),
+            );
           return (
             <>
               <Facts
@@ -101,12 +107,17 @@ export function Overview() {
                     defaultValue={search}
                     onChange={(event) => setParameters({ search: event.target.value })}
                   />
+                  {rows.length > MOST_ROWS && (
+                    <span className="muted">
+                      The first {MOST_ROWS} of {rows.length}, with those that failed on top
+                    </span>
+                  )}
                 </div>
                 {rows.length > 0 ? (
                   <DataTable
                     label="Pipelines"
                     columns={COLUMNS}
-                    rows={rows}
+                    rows={rows.slice(0, MOST_ROWS)}
                     keyOf={(row) => row.id}
                   />
                 ) : (

@@ -17,7 +17,7 @@ import { Deploy } from "./Deploy";
 import { JobList } from "./Jobs";
 import { DECISIONS, decisionsOf, Journal, OPERATIONS, operationsOf } from "./Journal";
 import { Operations } from "./Operations";
-import { nextTickOf, reasonOf, Removal, scheduleOf } from "./parts";
+import { nextTickOf, whyOf, Removal, scheduleOf } from "./parts";
 import { catalogLink, refresh, useLive } from "./queries";
 import { Versions } from "./Versions";
 
@@ -40,7 +40,7 @@ const factsOf = (version: Version) => ({
   Runner: version.settings.runner,
   Reads: catalogs(Object.values(version.settings.inputCatalogs ?? {})),
   Writes: catalogs([version.settings.outputCatalog]),
-  Why: capitalised(reasonOf(version)) || undefined,
+  Why: capitalised(whyOf(version)) || undefined,
 });
 
 export function PipelinePage({ name }: { name: string }) {

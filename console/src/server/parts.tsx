@@ -27,7 +27,7 @@ export const nextTickOf = ({ state, progress }: Api["Version"]) =>
     : (progress.plannedRun?.at ?? progress.nextTick ?? progress.nextPoll);
 
 /** Why no job is running, or else why the last one started. */
-export function reasonOf({ state, progress, settings }: Api["Version"]): string {
+export function whyOf({ state, progress, settings }: Api["Version"]): string {
   if (state === "ready") return "Not active";
   if (state === "paused") return "Paused until it is resumed";
   const reason = progress.latestDecision?.reason ?? "";

@@ -22,6 +22,7 @@ impl Assets {
             Some("js") => "text/javascript",
             Some("css") => "text/css",
             Some("svg") => "image/svg+xml",
+            Some("txt") => "text/plain; charset=utf-8",
             Some("woff2") => "font/woff2",
             _ => "application/octet-stream",
         };

@@ -1,7 +1,7 @@
 import { Button, Group, Tooltip } from "@mantine/core";
 import { IconChevronDown, IconChevronRight, IconPlus, IconWand, IconX } from "@tabler/icons-react";
 import { useMutation } from "@tanstack/react-query";
-import { Fragment, use, useState } from "react";
+import { type CSSProperties, Fragment, use, useState } from "react";
 
 import { IconButton } from "../../shared/IconButton";
 import { Failure } from "../../shared/states";
@@ -9,10 +9,72 @@ import { type Change, SurroundingsContext } from "./context";
 import { Form } from "./Form";
 import { Input } from "./Input";
 import { type Setting, withDefaults } from "./settings";
-import { editList, lastName, listAt, type Tag } from "./tags";
+import { editList, lastName, listAt, type Tag, textAt } from "./tags";
 
 const COLUMNS = 3;
 const ROWS_AT_ONCE = 40;
+
+/** With `place`, the setting is a list of values, of which this is one. */
+type Column = { setting: Setting; label: string; place?: number };
+
+/** Items that are lists of values make a table, with a column for each of the owner's fields. */
+function columnsOf(inner: Setting[], owner: Tag, items: Tag[]): Column[] {
+  const [first] = inner;
+  if (first?.kind === "list" && first.inner()[0]?.path === ".") {
+    const names = listAt(owner, "fields/field").map((field) => textAt(field, "name"));
+    const length = items.reduce(
+      (most, item) => Math.max(most, listAt(item, first.path).length),
+      names.length,
+    );
+    return Array.from({ length }, (_, place) => ({
+      setting: first,
+      place,
+      label: names[place] || `Value ${place + 1}`,
+    }));
+  }
+  const fits = ({ kind }: Setting) =>
+    kind === "text" ||
+    kind === "choice" ||
+    (inner.length === 1 && (kind === "number" || kind === "flag"));
+  return inner
+    .filter(fits)
+    .slice(0, COLUMNS)
+    .map((setting) => ({ setting, label: setting.label }));
+}
+
+function Cell({
+  column: { setting, place },
+  item,
+  onChange,
+  name,
+}: {
+  column: Column;
+  item: Tag;
+  onChange: Change;
+  name: string;
+}) {
+  if (place === undefined)
+    return <Input setting={setting} tag={item} onChange={onChange} name={name} />;
+  const blank = { name: lastName(setting.path) };
+  const changeValue: Change = (edit, topic) =>
+    onChange(
+      (own) =>
+        editList(own, setting.path, (all) =>
+          Array.from({ length: Math.max(all.length, place + 1) }, (_, at) =>
+            at === place ? edit(all[at] ?? blank) : (all[at] ?? blank),
+          ),
+        ),
+      topic,
+    );
+  return (
+    <Input
+      setting={setting.inner()[0] as Setting}
+      tag={listAt(item, setting.path)[place] ?? blank}
+      onChange={changeValue}
+      name={name}
+    />
+  );
+}
 
 /** Each item is a row with its first settings, and opens to show the rest. */
 export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; onChange: Change }) {
@@ -20,11 +82,8 @@ export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; o
   const [items, inner] = [listAt(tag, path), setting.inner()];
   const [opened, setOpened] = useState<number>();
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
-  const columns = inner
-    .filter((own) => ["text", "choice"].includes(own.kind) || inner.length === 1)
-    .filter((own) => own.kind !== "list")
-    .slice(0, COLUMNS);
-  const rest = inner.filter((own) => !columns.includes(own));
+  const columns = columnsOf(inner, tag, items);
+  const rest = inner.filter((own) => !columns.some(({ setting }) => setting === own));
   const change = (edit: (all: Tag[]) => Tag[], topic?: string) =>
     onChange((own) => editList(own, path, edit), topic);
   const source = use(SurroundingsContext).fieldSource(setting);
@@ -42,72 +101,74 @@ export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; o
   }
   return (
     <>
-      {items.length > 0 && (
-        <div className="item heads" aria-hidden>
-          {columns.map((own) => (
-            <span key={own.path} className="clipped" title={own.help}>
-              {own.label}
-            </span>
-          ))}
-        </div>
-      )}
-      {items.slice(0, limit).map((item, index) => {
-        const [row, isOpen] = [`${label} ${index + 1}`, opened === index];
-        const changeItem: Change = (edit, topic) =>
-          change((all) => all.map((own, at) => (at === index ? edit(own) : own)), topic);
-        return (
-          <Fragment key={index}>
-            <div className="item">
-              <IconButton
-                label={`More of ${row}`}
-                aria-expanded={isOpen}
-                icon={isOpen ? IconChevronDown : IconChevronRight}
-                onClick={() => setOpened(isOpen ? undefined : index)}
-              />
-              {columns.map((own) => (
-                <Input
-                  key={own.path}
-                  setting={own}
-                  tag={item}
-                  onChange={changeItem}
-                  name={`${own.label} of ${row}`}
+      <div className="items" style={{ "--columns": columns.length } as CSSProperties}>
+        {items.length > 0 && (
+          <div className="item heads" aria-hidden>
+            {columns.map((own, at) => (
+              <span key={at} className="clipped" title={own.setting.help}>
+                {own.label}
+              </span>
+            ))}
+          </div>
+        )}
+        {items.slice(0, limit).map((item, index) => {
+          const [row, isOpen] = [`${label} ${index + 1}`, opened === index];
+          const changeItem: Change = (edit, topic) =>
+            change((all) => all.map((own, at) => (at === index ? edit(own) : own)), topic);
+          return (
+            <Fragment key={index}>
+              <div className="item">
+                <IconButton
+                  label={`More of ${row}`}
+                  aria-expanded={isOpen}
+                  icon={isOpen ? IconChevronDown : IconChevronRight}
+                  onClick={() => setOpened(isOpen ? undefined : index)}
                 />
-              ))}
-              <IconButton
-                label={`Remove ${row}`}
-                icon={IconX}
-                onClick={() => {
-                  change((all) => all.toSpliced(index, 1));
-                  setOpened(undefined);
-                }}
-              />
-            </div>
-            {isOpen && (
-              <div className="form nested">
-                <Form settings={rest} tag={item} onChange={changeItem} />
-                <Group gap={6}>
-                  <Button
-                    variant="default"
-                    size="compact-xs"
-                    disabled={index === 0}
-                    onClick={() => move(index, index - 1)}
-                  >
-                    Move up
-                  </Button>
-                  <Button
-                    variant="default"
-                    size="compact-xs"
-                    disabled={index === items.length - 1}
-                    onClick={() => move(index, index + 1)}
-                  >
-                    Move down
-                  </Button>
-                </Group>
+                {columns.map((own, at) => (
+                  <Cell
+                    key={at}
+                    column={own}
+                    item={item}
+                    onChange={changeItem}
+                    name={`${own.label} of ${row}`}
+                  />
+                ))}
+                <IconButton
+                  label={`Remove ${row}`}
+                  icon={IconX}
+                  onClick={() => {
+                    change((all) => all.toSpliced(index, 1));
+                    setOpened(undefined);
+                  }}
+                />
               </div>
-            )}
-          </Fragment>
-        );
-      })}
+              {isOpen && (
+                <div className="form nested">
+                  <Form settings={rest} tag={item} onChange={changeItem} />
+                  <Group gap={6}>
+                    <Button
+                      variant="default"
+                      size="compact-xs"
+                      disabled={index === 0}
+                      onClick={() => move(index, index - 1)}
+                    >
+                      Move up
+                    </Button>
+                    <Button
+                      variant="default"
+                      size="compact-xs"
+                      disabled={index === items.length - 1}
+                      onClick={() => move(index, index + 1)}
+                    >
+                      Move down
+                    </Button>
+                  </Group>
+                </div>
+              )}
+            </Fragment>
+          );
+        })}
+      </div>
       <Group gap={6} mt={8}>
         <Button
           variant="default"

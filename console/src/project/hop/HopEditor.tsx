@@ -7,9 +7,10 @@ import { useLocation } from "wouter";
 import type { Api } from "../../api/client";
 import { Canvas } from "../../graph/Canvas";
 import { marksOf } from "../../graph/marks";
-import { type Drawing, nodeId, nodesIn, noteId } from "../../graph/model";
+import { nodeId, nodesIn, noteId } from "../../graph/model";
 import { IconButton } from "../../shared/IconButton";
 import { Empty } from "../../shared/states";
+import { useStable } from "../../shared/useStable";
 import { type Draft, edit } from "../drafts";
 import type { Change } from "../form/context";
 import type { Tag } from "../form/tags";
@@ -35,8 +36,7 @@ export function HopEditor({ path, draft, root }: { path: string; draft: Draft; r
     analysis: { data },
   } = work;
   // Typing into a form leaves the picture as it is, and must not draw it again.
-  const picture = useMemo(() => JSON.stringify(drawingOf(root, data?.drawing)), [root, data]);
-  const drawing = useMemo(() => JSON.parse(picture) as Drawing, [picture]);
+  const drawing = useStable(useMemo(() => drawingOf(root, data?.drawing), [root, data]));
   const marks = useMemo(() => marksOf(drawing, problems, progress), [drawing, problems, progress]);
   const node = nodesIn(selection).find((name) => selection.length === 1 && findNode(root, name));
   const { noun } = pathsOf(root);

@@ -11,7 +11,7 @@ import { listAt, type Tag } from "../form/tags";
 import { InspectorHead } from "../workbench/inspector";
 import type { Work } from "../workbench/useWork";
 import { COMMON } from "./commonSettings";
-import { findNode, hopsOf, isWorkflow, nameOf, NOTES, pathsOf } from "./document";
+import { findNode, hopsOf, isWorkflow, kindOf, nodesOf, NOTES, pathsOf } from "./document";
 import { editAt } from "./edits";
 import { HopInspector } from "./HopInspector";
 import { NodeInspector } from "./NodeInspector";
@@ -51,7 +51,11 @@ export function Inspector({ editor, selection }: { editor: Editor; selection: st
   ];
   if (node)
     return (
-      <NodeInspector key={nameOf(node)} editor={editor} node={node}>
+      <NodeInspector
+        key={`${nodesOf(root).indexOf(node)} ${kindOf(node)}`}
+        editor={editor}
+        node={node}
+      >
         {removal}
       </NodeInspector>
     );

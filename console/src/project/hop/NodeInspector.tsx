@@ -75,7 +75,7 @@ export function NodeInspector({ editor, node, children }: Props & { children: Re
         <Name editor={editor} node={node} />
         <Form settings={plugin?.settings ?? others} {...form} />
       </div>
-      <Fold title={`As for every ${noun}`}>
+      <Fold title="General">
         <Form settings={COMMON[noun]} {...form} />
       </Fold>
       {plugin && others.length > 0 && (
@@ -122,8 +122,8 @@ export function NodeInspector({ editor, node, children }: Props & { children: Re
 /** Hops and other nodes' settings follow once the input is left. */
 function Name({ editor: { root, plugins, change, select }, node }: Props) {
   const old = nameOf(node);
-  const [typed, setTyped] = useState(old);
-  const name = typed.trim();
+  const [typed, setTyped] = useState<string>();
+  const name = typed?.trim() ?? old;
   const error =
     name === ""
       ? "It needs a name."
@@ -131,7 +131,8 @@ function Name({ editor: { root, plugins, change, select }, node }: Props) {
         ? "Another one has this name."
         : undefined;
   function commit() {
-    if (error || typed === old) return setTyped(old);
+    setTyped(undefined);
+    if (error || name === old) return;
     change((own) => rename(own, old, name, plugins));
     select([nodeId(name)]);
   }
@@ -139,7 +140,7 @@ function Name({ editor: { root, plugins, change, select }, node }: Props) {
     <TextInput
       label="Name"
       data-commits
-      value={typed}
+      value={typed ?? old}
       error={error}
       onChange={(event) => setTyped(event.target.value)}
       onBlur={commit}

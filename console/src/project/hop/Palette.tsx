@@ -15,11 +15,17 @@ type Props = {
   onClose: () => void;
 };
 
-/** Matches in a name come before those in a description. Without a search, families stay together. */
+// prettier-ignore
+const USUAL = ["CSVInput", "TableInput", "FilterRows", "SelectValues", "Calculator", "StreamLookup", "MemoryGroupBy", "TextFileOutput", "TableOutput", "PIPELINE", "WORKFLOW", "SUCCESS", "ABORT"];
+
+/** Matches in a name come before those in a description. Without a search, the usual ones lead. */
 function matching(plugins: Plugins, search: string): Plugin[] {
   const wanted = search.toLowerCase().trim();
   const rank = ({ id, title, summary }: Plugin) => {
-    if (!wanted) return FAMILIES.indexOf(appearanceOf(id).family);
+    if (!wanted)
+      return USUAL.includes(id)
+        ? USUAL.indexOf(id)
+        : USUAL.length + FAMILIES.indexOf(appearanceOf(id).family);
     const names = `${title} ${id}`.toLowerCase();
     const hasAll = (text: string) => wanted.split(/\s+/).every((word) => text.includes(word));
     return [

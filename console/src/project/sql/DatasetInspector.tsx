@@ -19,7 +19,7 @@ export function DatasetInspector({ work, node, onSelect }: Props) {
   if (work.isHop)
     return (
       <Empty icon={IconFileAlert} title="It cannot be drawn">
-        Mend the text, save it and reload the page.
+        Mend the text, and save it.
       </Empty>
     );
   if (!node || !data)

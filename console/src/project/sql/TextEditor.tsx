@@ -1,6 +1,6 @@
 import { Button } from "@mantine/core";
 import { IconFileCode, IconSchema } from "@tabler/icons-react";
-import { useMemo } from "react";
+import { useMemo, useState } from "react";
 import { useLocation } from "wouter";
 
 import type { Api } from "../../api/client";
@@ -8,7 +8,9 @@ import { Canvas } from "../../graph/Canvas";
 import { marksOf, nodeOf } from "../../graph/marks";
 import { nodeId, nodesIn } from "../../graph/model";
 import { setParameters, useParameter } from "../../shared/address";
+import { isWarning } from "../../shared/ProblemList";
 import { Empty, Loaded } from "../../shared/states";
+import { useStable } from "../../shared/useStable";
 import { type Draft, edit } from "../drafts";
 import { fileLink } from "../queries";
 import { useSelection } from "../workbench/useSelection";
@@ -16,6 +18,17 @@ import { useWork } from "../workbench/useWork";
 import { Split, Workbench } from "../workbench/Workbench";
 import { Code } from "./Code";
 import { DatasetInspector } from "./DatasetInspector";
+
+/** A statement that is half typed reads nothing, so the last whole graph stays until it is mended. */
+function useSteadyDrawing(analysis?: Api["Analysis"]) {
+  const drawing = useStable(analysis?.drawing);
+  const [whole, setWhole] = useState<Api["Drawing"]>();
+  if (analysis?.problems.every(isWarning) && whole !== drawing) setWhole(drawing);
+  const hasNoNew = drawing?.nodes.every(({ name }) =>
+    whole?.nodes.some((own) => own.name === name),
+  );
+  return whole && hasNoNew && !analysis?.problems.every(isWarning) ? whole : drawing;
+}
 
 /** For a SQL file, a SQL project's spec, and a Hop file that cannot be drawn. */
 export function TextEditor({ path, draft, text }: { path: string; draft: Draft; text: string }) {
@@ -30,9 +43,10 @@ export function TextEditor({ path, draft, text }: { path: string; draft: Draft; 
   const line = Number(useParameter("line")) || undefined;
   const isSpec = /\.ya?ml$/i.test(path);
   const showsText = !isSpec || line !== undefined || draft.past.length > 0;
+  const drawing = useSteadyDrawing(data);
   const marks = useMemo(
-    () => data && marksOf(data.drawing, problems, progress),
-    [data, problems, progress],
+    () => drawing && marksOf(drawing, problems, progress),
+    [drawing, problems, progress],
   );
   const own = useMemo(
     () => problems.filter((problem) => problem.position?.file === path),
@@ -65,23 +79,26 @@ export function TextEditor({ path, draft, text }: { path: string; draft: Draft; 
   const graph = (
     <div className="pane">
       <Loaded query={work.analysis}>
-        {({ drawing, nodes }) => (
-          <Canvas
-            fills
-            label="Datasets"
-            drawing={drawing}
-            marks={marks}
-            selection={node ? [nodeId(node.name)] : selection}
-            onSelect={select}
-            onOpen={(name) => open(nodes[name]?.statements[0]?.position, name)}
-          >
-            {drawing.nodes.length === 0 && (
-              <Empty icon={IconSchema} title="No datasets">
-                Declare one in a SQL file, with CREATE MATERIALIZED VIEW or CREATE STREAMING TABLE.
-              </Empty>
-            )}
-          </Canvas>
-        )}
+        {({ nodes }) =>
+          drawing && (
+            <Canvas
+              fills
+              label="Datasets"
+              drawing={drawing}
+              marks={marks}
+              selection={node ? [nodeId(node.name)] : selection}
+              onSelect={select}
+              onOpen={(name) => open(nodes[name]?.statements[0]?.position, name)}
+            >
+              {drawing.nodes.length === 0 && (
+                <Empty icon={IconSchema} title="No datasets">
+                  Declare one in a SQL file, with CREATE MATERIALIZED VIEW or CREATE STREAMING
+                  TABLE.
+                </Empty>
+              )}
+            </Canvas>
+          )
+        }
       </Loaded>
     </div>
   );

@@ -32,7 +32,7 @@ export function Toolbar({ work, children }: { work: Work; children: ReactNode })
     if (isWatching.current && run.ended?.state === "failed") setParameters({ panel: "problems" });
   }, [run.ended]);
   const outsideDialogs = (act: () => void) => (event: KeyboardEvent) => {
-    if ((event.target as Element).closest("[role=dialog]")) return;
+    if ((event.target as Element).closest("[role=dialog], [type=search], .cm-panels")) return;
     event.preventDefault();
     // An input that commits when it is left must have done so.
     if (event.target instanceof HTMLInputElement && event.target.dataset.commits)

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use penstock_control::protocol::{NodeCounters, Sample, StreamMetrics};
 use penstock_control::{JobMetrics, Mode};
 use penstock_core::{Dataflow, Error, Owner, Result, Run, Runner};
-use penstock_hop_pipeline::{Execution, Runners};
+use penstock_hop_pipeline::{Execution, Runners, ScopeKind};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -26,11 +26,12 @@ pub struct Meter {
 #[derive(Default)]
 struct Tally {
     ended: BTreeMap<String, NodeCounters>,
-    running: Vec<Arc<Owner>>,
+    /// Each with the name under which it counts.
+    running: Vec<(String, Arc<Owner>)>,
 }
 
-fn add(totals: &mut BTreeMap<String, NodeCounters>, owner: &Owner) {
-    let (total, own) = (totals.entry(owner.name.clone()).or_default(), &owner.counters);
+fn add(totals: &mut BTreeMap<String, NodeCounters>, (name, owner): &(String, Arc<Owner>)) {
+    let (total, own) = (totals.entry(name.clone()).or_default(), &owner.counters);
     total.read += own.read.get();
     total.written += own.written.get();
     total.input += own.input.get();
@@ -62,6 +63,7 @@ impl Meter {
         Ok(Arc::new(Metered {
             runner: self.placement.runner_of_flags(name)?,
             tally: self.tally.clone(),
+            callee: None,
         }))
     }
 
@@ -115,15 +117,20 @@ fn cpu_seconds() -> Option<f64> {
 
 impl Runners for Meter {
     fn runner_for(&self, execution: &Execution) -> Result<Arc<dyn Runner>> {
+        let is_called =
+            execution.scope.parent.as_ref().is_some_and(|own| own.kind == ScopeKind::Pipeline);
         Ok(Arc::new(Metered {
             runner: self.placement.runner_for(execution)?,
             tally: self.tally.clone(),
+            callee: is_called.then(|| execution.file.name.clone()),
         }))
     }
 }
 
 struct Metered {
     runner: Arc<dyn Runner>,
+    /// A pipeline that another calls, whose transforms may have the same names.
+    callee: Option<String>,
     tally: Arc<Mutex<Tally>>,
 }
 
@@ -132,11 +139,17 @@ impl Runner for Metered {
         // The nodes of a SQL flow share one owner.
         let owners =
             BTreeMap::from_iter(dataflow.owners().into_iter().map(|own| (Arc::as_ptr(&own), own)));
-        self.tally.lock().running.extend(owners.values().cloned());
+        let named = |owner: &Arc<Owner>| {
+            let callers = owner.callers.iter().rev().map(|caller| &caller.name);
+            let path =
+                Vec::from_iter(self.callee.iter().chain(callers).chain([&owner.name]).cloned());
+            (path.join(" > "), owner.clone())
+        };
+        self.tally.lock().running.extend(owners.values().map(named));
         let outcome = self.runner.run(dataflow, run);
         let Tally { ended, running } = &mut *self.tally.lock();
         running
-            .extract_if(.., |own| owners.contains_key(&Arc::as_ptr(own)))
+            .extract_if(.., |(_, own)| owners.contains_key(&Arc::as_ptr(own)))
             .for_each(|own| add(ended, &own));
         outcome
     }
