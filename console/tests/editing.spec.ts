@@ -80,6 +80,7 @@ test("a CSV, filter, group and output pipeline is built from nothing, and runs",
     .first()
     .fill("${PROJECT_HOME}/totals");
   const from = await node(page, "per city").boundingBox();
+  await node(page, "per city").hover();
   await page.mouse.move(from!.x + from!.width, from!.y + from!.height / 2);
   await page.mouse.down();
   const to = await node(page, "write").boundingBox();

@@ -15,6 +15,7 @@ import {
 import {
   type CSSProperties,
   type ReactNode,
+  useDeferredValue,
   useEffect,
   useEffectEvent,
   useMemo,
@@ -56,6 +57,7 @@ const FITTINGS = {
 } as const;
 /** How much names may grow, to stay legible as the graph shrinks. */
 const MOST_GROWTH = 1.4;
+const ILLEGIBLE_ZOOM = 0.4;
 const MAP_FROM_NODES = 40;
 
 export const Canvas = (props: Props) => (
@@ -77,6 +79,8 @@ function Surface({
 }: Props) {
   const flow = useReactFlow<Shape, Link>();
   const [dragged, setDragged] = useState(new Map<string, Point>());
+
+  const showsMap = useDeferredValue(drawing.nodes.length >= MAP_FROM_NODES, false);
   const shapes = useMemo(() => shapesOf(drawing), [drawing]);
   const marked = useMemo(
     () =>
@@ -102,7 +106,7 @@ function Surface({
   const fitting = FITTINGS[shapes[0]?.type === "card" ? "cards" : "tiles"];
   const { ref, onUserMove } = useFraming(shapes, selection, fitting);
   const growth = useViewportStore(({ transform: [, , zoom] }) =>
-    Math.min(MOST_GROWTH, Math.max(1, Math.round(9.5 / zoom) / 10)),
+    zoom < ILLEGIBLE_ZOOM ? 1 : Math.min(MOST_GROWTH, Math.max(1, Math.round(9.5 / zoom) / 10)),
   );
 
   // Nodes and edges report their part of one click apart, before the next render.
@@ -178,10 +182,11 @@ function Surface({
           />
           {kinds.some((kind) => kind !== "main") && <Legend kinds={kinds} />}
         </Panel>
-        {shapes.length >= MAP_FROM_NODES && (
+        {showsMap && (
           <MiniMap pannable zoomable width={160} height={100} ariaLabel="Map of the graph" />
         )}
       </ReactFlow>
+
       {children}
     </div>
   );

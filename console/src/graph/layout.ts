@@ -36,10 +36,10 @@ export const unscaled = ({ x, y }: Point): Point => ({
 });
 
 const NOTE = { font: "12px Inter, system-ui, sans-serif", line: 17, padding: 22 };
-const ruler = document.createElement("canvas").getContext("2d");
 
 /** A note is as large as its text, as in Hop, unless it has been given a width. */
 export function noteSize(text: string, savedWidth = 0): { width: number; height: number } {
+  const ruler = document.createElement("canvas").getContext("2d");
   if (ruler) ruler.font = NOTE.font;
   const lines = text
     .trimEnd()

@@ -1,13 +1,25 @@
-const whole = new Intl.NumberFormat("en");
-const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
-const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+/** A formatter takes milliseconds to make, which the first view need not wait for. */
+function lazy<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
 
-export const count = (number: number): string => whole.format(number);
-export const compact = (number: number): string => short.format(number);
-export const dateTime = (time: string): string => moment.format(new Date(time));
-export const timeOfDay = (time: string | number): string => clock.format(new Date(time));
+const whole = lazy(() => new Intl.NumberFormat("en"));
+const short = lazy(
+  () => new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }),
+);
+const relative = lazy(() => new Intl.RelativeTimeFormat("en", { style: "short" }));
+const moment = lazy(
+  () => new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" }),
+);
+const clock = lazy(
+  () => new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" }),
+);
+
+export const count = (number: number): string => whole().format(number);
+export const compact = (number: number): string => short().format(number);
+export const dateTime = (time: string): string => moment().format(new Date(time));
+export const timeOfDay = (time: string | number): string => clock().format(new Date(time));
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
@@ -35,7 +47,7 @@ export function fromNow(time: string): string {
     ["minute", 60],
   ] as const;
   const [unit, length] = units.find(([, own]) => Math.abs(seconds) >= own) ?? ["second", 1];
-  return Math.abs(seconds) < 2 ? "just now" : relative.format(Math.round(seconds / length), unit);
+  return Math.abs(seconds) < 2 ? "just now" : relative().format(Math.round(seconds / length), unit);
 }
 
 /** Turns `CSVInput`, `send_true_to` or `FILE_EXISTS` into words. */
