@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 from control_plane import add_past_jobs, deploy, serving
 from playwright.sync_api import Browser, sync_playwright
@@ -44,12 +45,11 @@ def chain() -> str:
     return f"<pipeline><order>{hops}</order>{nodes}</pipeline>"
 
 
-def time_view(browser: Browser, name: str, urls: tuple[str, str], mark: str, count: int) -> float:
-    """The first of `urls` signs in. Each run has an empty cache."""
+def time_view(browser: Browser, url: str, token: str, mark: str, count: int) -> float:
+    """Each run has an empty cache."""
     with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(urls[0])
-        page.get_by_role("navigation").wait_for()
+        headers = {"Authorization": f"Bearer {token}"}
+        context.request.post(urljoin(url, "/v1/session"), headers=headers)
         session = context.storage_state()
     times: list[float] = []
     for _ in range(RUNS):
@@ -57,9 +57,9 @@ def time_view(browser: Browser, name: str, urls: tuple[str, str], mark: str, cou
             page = context.new_page()
             page.set_viewport_size({"width": 1440, "height": 900})
             page.add_init_script(WATCH % (mark, count))
-            page.goto(urls[1])
+            page.goto(url)
             times.append(page.wait_for_function("() => window.shownAt", polling=250).json_value())
-    print(f"{name}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+    print(f"{urlsplit(url).path}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
     return statistics.median(times)
 
 
@@ -69,9 +69,8 @@ def time_graph(browser: Browser, penstock: str, home: Path) -> float:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            url = process.stdout.readline().strip()
-            urls = (url, url.split("&token=")[0])
-            return time_view(browser, f"{NODES} nodes", urls, ".tile, .hop", 2 * NODES - NODES // 20)
+            url, token = process.stdout.readline().strip().split("&token=")
+            return time_view(browser, url, token, ".tile, .hop", 2 * NODES - NODES // 20)
         finally:
             process.terminate()
 
@@ -83,8 +82,8 @@ def time_jobs(browser: Browser, penstock: str, home: Path) -> float:
     add_past_jobs(data, JOBS)
     with serving(penstock, data) as server:
         url = f"http://{server.connection.host}:{server.connection.port}/jobs"
-        urls = (f"{url}?token={(data / 'admin-token').read_text().strip()}", url)
-        return time_view(browser, f"{JOBS:,} jobs", urls, "tr[aria-rowindex]", 20)
+        token = (data / "admin-token").read_text().strip()
+        return time_view(browser, url, token, "tr[aria-rowindex]", 20)
 
 
 def main() -> None:

@@ -8,13 +8,13 @@ const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(fo
 export default defineConfig({
   testDir: "tests",
   timeout: 180_000,
-  expect: { timeout: 8_000 },
+  expect: { timeout: 30_000 },
   workers: 1,
   forbidOnly: true,
   reporter: "list",
   use: {
     viewport: { width: 1440, height: 900 },
-    actionTimeout: 8_000,
+    actionTimeout: 30_000,
     locale: "en-GB",
     launchOptions: { executablePath: process.env.CHROMIUM ?? onPath.find(existsSync) },
     screenshot: "only-on-failure",

@@ -1,7 +1,7 @@
 import { expect, type Page } from "@playwright/test";
 
 import { button, cellsOf, inspector, look, node, runState, test } from "./fixtures";
-import { each, pipeline, step, tags } from "./hop";
+import { each, hop, pipeline, step, tags } from "./hop";
 
 async function add(page: Page, search: string, name: string): Promise<void> {
   await button(page, "Add transform").click();
@@ -240,4 +240,58 @@ test("a file that cannot be drawn is mended as text, and a grid's cells are type
   await page.getByLabel("b of Data 1", { exact: true }).fill("second");
   await page.getByRole("tab", { name: "Rows" }).click();
   await expect.poll(cellsOf(page, "Rows")).toEqual([["1", "null", "second"]]);
+});
+
+test("a transform in an older layout is edited in its own tags", async ({ page, penstock }) => {
+  const old = pipeline(
+    [step("sheet", "ExcelInput", [96, 96], { file: tags({ name: "old.xlsx", filemask: "" }) })],
+    [],
+  );
+  penstock.write({ "main.hpl": old });
+  await page.goto(await penstock.ui("main.hpl"));
+  await node(page, "sheet").click();
+  await inspector(page).getByLabel("name", { exact: true }).fill("new.xlsx");
+  await expect(button(page, "Add to Files")).toHaveCount(0);
+  await save(page);
+  expect(penstock.read("main.hpl")).toBe(old.replace("old.xlsx", "new.xlsx"));
+});
+
+test("fields are guessed from decimal commas and from a workbook", async ({ page, penstock }) => {
+  const csv = step("text", "CSVInput", [96, 96], {
+    filename: "prices.csv",
+    separator: ";",
+    header: "Y",
+  });
+  const writer = step("write", "TypeExitExcelWriterTransform", [240, 96], {
+    header: "Y",
+    file: tags({ name: "prices", extension: "xlsx", sheetname: "all" }),
+  });
+  const sheet = step("sheet", "ExcelInput", [96, 96], {
+    header: "Y",
+    files: tags({ file: tags({ name: "prices.xlsx" }) }),
+  });
+  penstock.write({
+    "prices.csv": "day;price;count\n31.01.2026;1,5;7\n01.02.2026;20,25;\n",
+    "write.hpl": pipeline([csv, writer], [hop("text", "write")]),
+    "read.hpl": pipeline([sheet], []),
+  });
+  const types = () =>
+    page
+      .getByLabel(/^Type of Fields/)
+      .evaluateAll((all) => all.map((own) => (own as HTMLSelectElement).value));
+  await page.goto(await penstock.ui("write.hpl"));
+  await node(page, "text").click();
+  await button(page, "Get fields").click();
+  await expect.poll(types).toEqual(["Date", "Number", "Integer"]);
+  await expect.poll(cellsOf(page, "Rows")).toEqual([
+    ["1", "31.01.2026", "1,50", "7"],
+    ["2", "01.02.2026", "20,25", "null"],
+  ]);
+  await button(page, "Save and run").click();
+  await expect(runState(page)).toContainText("Completed");
+  await page.getByRole("link", { name: "read.hpl" }).click();
+  await node(page, "sheet").click();
+  await button(page, "Get fields").click();
+  await expect.poll(types).toEqual(["Date", "Number", "Number"]);
+  await expect(page.getByLabel("Name of Fields 2")).toHaveValue("price");
 });

@@ -22,12 +22,11 @@ export async function signIn(secret: string): Promise<boolean> {
 
 /** Spends the token in the address, if `penstock ui` has put one there. */
 export async function fetchVisitor(): Promise<Api["Visitor"]> {
+  const visitor = await call(api.GET("/v1/visitor"));
   const address = new URL(location.href);
   const ticket = address.searchParams.get("token");
-  if (ticket) {
-    address.searchParams.delete("token");
-    history.replaceState(null, "", address);
-    await signIn(ticket);
-  }
-  return call(api.GET("/v1/visitor"));
+  if (!ticket || visitor.kind !== "project") return visitor;
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+  return (await signIn(ticket)) ? call(api.GET("/v1/visitor")) : visitor;
 }

@@ -56,7 +56,7 @@ const FITTINGS = {
   cards: { maxZoom: 1, padding: { x: "24px", top: "28px", bottom: "52px" } },
 } as const;
 /** How much names may grow, to stay legible as the graph shrinks. */
-const MOST_GROWTH = 1.4;
+const MOST_GROWTH = 1.3;
 const ILLEGIBLE_ZOOM = 0.4;
 const MAP_FROM_NODES = 40;
 
@@ -105,6 +105,7 @@ function Surface({
   const kinds = [...new Set(edges.flatMap((edge) => edge.data?.kind ?? []))];
   const fitting = FITTINGS[shapes[0]?.type === "card" ? "cards" : "tiles"];
   const { ref, onUserMove } = useFraming(shapes, selection, fitting);
+  const isFar = useViewportStore(({ transform: [, , zoom] }) => zoom < ILLEGIBLE_ZOOM);
   const growth = useViewportStore(({ transform: [, , zoom] }) =>
     zoom < ILLEGIBLE_ZOOM ? 1 : Math.min(MOST_GROWTH, Math.max(1, Math.round(9.5 / zoom) / 10)),
   );
@@ -138,6 +139,7 @@ function Surface({
       className="canvas"
       ref={ref}
       data-editable={Boolean(editing)}
+      data-far={isFar}
       style={{ "--legible": growth } as CSSProperties}
     >
       <ReactFlow<Shape, Link>

@@ -2,7 +2,7 @@ import { Position } from "@xyflow/react";
 
 import { titleOf } from "./appearance";
 import type { HopKind, Link } from "./edges";
-import { CARD, noteSize, positionsOf, scaled, TILE } from "./layout";
+import { CARD, noteSize, positionsOf, roomAt, scaled, TILE } from "./layout";
 import { type Drawing, hopId, type Marks, nodeId, noteId, shortName } from "./model";
 import type { Shape } from "./nodes";
 
@@ -16,11 +16,14 @@ function sized({ width, height }: { width: number; height: number }) {
   return { width, height, measured: { width, height }, handles };
 }
 
+const ORIGIN = { x: 0, y: 0 };
+
 const typeOf = (drawing: Drawing) =>
   drawing.nodes.every((node) => node.position) ? "tile" : "card";
 
 export function shapesOf(drawing: Drawing): Shape[] {
   const [positions, type] = [positionsOf(drawing), typeOf(drawing)];
+  const places = [...positions.values()];
   const size = sized(type === "tile" ? TILE : CARD);
   const notes = drawing.notes.map(({ text, position, width }, index): Shape => ({
     ...sized(noteSize(text, width)),
@@ -39,8 +42,8 @@ export function shapesOf(drawing: Drawing): Shape[] {
         ...size,
         id: nodeId(name),
         type,
-        position: positions.get(name) ?? { x: 0, y: 0 },
-        data: { name, kind },
+        position: positions.get(name) ?? ORIGIN,
+        data: { name, kind, room: roomAt(positions.get(name) ?? ORIGIN, places) },
         ariaLabel: `${shortName(name)}, ${titleOf(kind)}`,
       },
     ]),

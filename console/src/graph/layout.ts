@@ -29,6 +29,18 @@ export function positionsOf({ nodes, edges }: Drawing): Map<string, Point> {
   );
 }
 
+const NAME_WIDTHS = { least: 84, most: 230, gap: 10 };
+
+/** How wide a tile's name may be before it meets that of a neighbour. */
+export function roomAt(own: Point, all: Point[]): number {
+  const beside = all.filter(({ x, y }) => x !== own.x && Math.abs(y - own.y) < TILE.height);
+  const room = beside.reduce(
+    (least, { x }) => Math.min(least, Math.abs(x - own.x) - NAME_WIDTHS.gap),
+    NAME_WIDTHS.most,
+  );
+  return Math.max(NAME_WIDTHS.least, room);
+}
+
 export const scaled = ({ x, y }: Point): Point => ({ x: x * SCALE, y: y * SCALE });
 export const unscaled = ({ x, y }: Point): Point => ({
   x: Math.round(x / SCALE),

@@ -11,7 +11,7 @@ import { memo } from "react";
 import { appearanceOf } from "./appearance";
 import { type Mark, shortName } from "./model";
 
-export type Shape = Node<{ name: string; kind: string; mark?: Mark }>;
+export type Shape = Node<{ name: string; kind: string; room?: number; mark?: Mark }>;
 
 const BADGES = {
   good: IconCheck,
@@ -67,7 +67,7 @@ function Extras({ mark, isConnectable }: { mark?: Mark; isConnectable: boolean }
   );
 }
 
-function Tile({ data: { name, kind, mark }, isConnectable }: NodeProps<Shape>) {
+function Tile({ data: { name, kind, room, mark }, isConnectable }: NodeProps<Shape>) {
   return (
     <div
       className="tile"
@@ -75,7 +75,7 @@ function Tile({ data: { name, kind, mark }, isConnectable }: NodeProps<Shape>) {
       data-slowest={mark?.isSlowest}
     >
       <Emblem kind={kind} size={26} />
-      <div className="tile-text">
+      <div className="tile-text" style={{ width: room }}>
         <span className="tile-name" title={name}>
           {name}
         </span>

@@ -104,12 +104,15 @@ function Folder(props: FolderProps) {
   );
 }
 
+const reveal = (element: HTMLElement | null): void =>
+  void element?.scrollIntoView({ block: "nearest" });
+
 function Entry({ file: { path, kind }, isCurrent }: { file: File; isCurrent: boolean }) {
   const problems = useChecks().data?.[path]?.problems;
   const verdict = problems && verdictOf(problems);
   const Picture = FILE_KINDS[kind].icon;
   return (
-    <li>
+    <li ref={isCurrent ? reveal : undefined}>
       <Link
         href={fileLink(path)}
         className="navigation-link"

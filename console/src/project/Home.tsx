@@ -1,9 +1,10 @@
-import { Button, Group } from "@mantine/core";
+import { Button, Checkbox, Group } from "@mantine/core";
 import { IconPlus, IconRefresh, IconRoute } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "wouter";
 
 import type { Api } from "../api/client";
+import { setParameters, useParameter } from "../shared/address";
 import { type Column, LongTable } from "../shared/DataTable";
 import { count } from "../shared/format";
 import { Card, Facts, Page } from "../shared/Page";
@@ -57,6 +58,7 @@ const columnsOf = (unchecked: string): Column<Row>[] => [
 
 export function Home() {
   const [project, checks] = [useProject(), useChecks()];
+  const isFiltered = useParameter("only") === "problems";
   const [isCreating, setCreating] = useState(false);
   const create = (
     <Button leftSection={<IconPlus size={15} />} onClick={() => setCreating(true)}>
@@ -121,10 +123,19 @@ export function Home() {
                   </Card>
                 )}
                 <Card grows>
+                  <div className="bar">
+                    <Checkbox
+                      label="Only files with problems"
+                      checked={isFiltered}
+                      onChange={(event) =>
+                        setParameters({ only: event.target.checked ? "problems" : null })
+                      }
+                    />
+                  </div>
                   <LongTable
                     label="Files"
                     columns={columnsOf(checks.isFetching ? "Checking…" : "Not checked")}
-                    rows={rows}
+                    rows={isFiltered ? rows.filter((row) => row.problems?.length) : rows}
                     rowHeight={ROW_HEIGHT}
                   />
                 </Card>

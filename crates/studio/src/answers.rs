@@ -87,6 +87,8 @@ pub struct NodeFacts {
     pub calls: Vec<String>,
     /// What declares a dataset, and its flows.
     pub statements: Vec<Statement>,
+    /// The tags whose settings the file holds under others, in the layout of an older Hop.
+    pub relocated: Vec<String>,
 }
 
 #[derive(Deserialize, JsonSchema, Serialize)]

@@ -5,6 +5,7 @@ import { helpOf, Input } from "./Input";
 import { List } from "./List";
 import { isSet, type Setting } from "./settings";
 import { lastName, type Tag, tagAt, update } from "./tags";
+import { unlisted } from "./unlisted";
 
 export type FormProps = { settings: Setting[]; tag: Tag; onChange: Change };
 
@@ -15,11 +16,17 @@ const FIRST_SETTINGS = 2;
 export function Form({ settings, tag, onChange }: FormProps) {
   // An input stays where it is while it is being edited.
   const [first] = useState(tag);
+  // A condition that holds conditions has no use for its own comparison.
+  const isComposite = settings.some(
+    (own) =>
+      own.kind === "list" &&
+      isSet(first, own) &&
+      own.inner().some((inner) => inner.path === own.path),
+  );
   const isUpFront = (setting: Setting, index: number) =>
-    settings.length <= SHORT_FORM ||
-    index < FIRST_SETTINGS ||
+    isSet(first, setting) ||
     setting.kind === "list" ||
-    isSet(first, setting);
+    (!isComposite && (settings.length <= SHORT_FORM || index < FIRST_SETTINGS));
   const rest = settings.filter((setting, index) => !isUpFront(setting, index));
   const draw = (setting: Setting) => (
     <Part key={setting.path} setting={setting} tag={tag} onChange={onChange} />
@@ -30,6 +37,21 @@ export function Form({ settings, tag, onChange }: FormProps) {
       {rest.length > 0 && (
         <Fold title={`${rest.length} more ${rest.length === 1 ? "setting" : "settings"}`}>
           {rest.map(draw)}
+        </Fold>
+      )}
+    </>
+  );
+}
+
+/** Also offers the tags that neither its settings nor those at `besides` cover. */
+export function WholeForm({ besides = [], ...form }: FormProps & { besides?: string[] }) {
+  const others = unlisted(form.tag, [...besides, ...form.settings.map((own) => own.path)]);
+  return (
+    <>
+      <Form {...form} />
+      {others.length > 0 && (
+        <Fold title="Other tags in the file">
+          <Form {...form} settings={others} />
         </Fold>
       )}
     </>
@@ -48,7 +70,7 @@ function Part({ setting, tag, onChange }: Omit<FormProps, "settings"> & { settin
         <List setting={setting} tag={tag} onChange={onChange} />
       ) : (
         <div className="form nested">
-          <Form
+          <WholeForm
             settings={setting.inner()}
             tag={tagAt(tag, path) ?? { name: lastName(path) }}
             onChange={(edit, topic) => onChange((own) => update(own, path, edit), topic)}

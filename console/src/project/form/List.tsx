@@ -6,7 +6,7 @@ import { type CSSProperties, Fragment, use, useState } from "react";
 import { IconButton } from "../../shared/IconButton";
 import { Failure } from "../../shared/states";
 import { type Change, SurroundingsContext } from "./context";
-import { Form } from "./Form";
+import { WholeForm } from "./Form";
 import { Input } from "./Input";
 import { type Setting, withDefaults } from "./settings";
 import { editList, lastName, listAt, type Tag, textAt } from "./tags";
@@ -144,7 +144,12 @@ export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; o
               </div>
               {isOpen && (
                 <div className="form nested">
-                  <Form settings={rest} tag={item} onChange={changeItem} />
+                  <WholeForm
+                    besides={columns.map((own) => own.setting.path)}
+                    settings={rest}
+                    tag={item}
+                    onChange={changeItem}
+                  />
                   <Group gap={6}>
                     <Button
                       variant="default"

@@ -17,7 +17,7 @@ export function meaningOf({ path, help, kind }: Setting): Meaning | undefined {
   const name = lastName(path);
   if (kind !== "text") return undefined;
   if (
-    /^(the|a|that) transform\b/i.test(help) &&
+    /^(the|a|that) transforms?\b/i.test(help) &&
     !/template/.test(help.replace(/stream into.*/, ""))
   ) {
     return /^send_|target_transform$|output_transform$/.test(name) && !/stream_/.test(name)
@@ -31,7 +31,7 @@ export function meaningOf({ path, help, kind }: Setting): Meaning | undefined {
   if (metadata) return `metadata:${metadata}`;
   if (/new field|^adds\b|^for\b|name in the output|new name/i.test(help)) return undefined;
   if (
-    /^(the|a|an|that) (\w+ ){0,2}field\b|^field\b/i.test(help) ||
+    /^(the|a|an|that) ([\w']+ ){0,2}field\b|^field\b/i.test(help) ||
     /field(_?name)?$|^key/i.test(name)
   )
     return "field";

@@ -1,4 +1,4 @@
-import { words } from "../../shared/format";
+import { labelOf } from "./labels";
 import { editList, lastName, listAt, setText, type Tag, tagAt, update, yesNo } from "./tags";
 
 export type Schema = {
@@ -29,16 +29,6 @@ export type Setting = {
   inner: () => Setting[];
 };
 
-/** Tags that do not part into words by themselves. */
-const COMPOUNDS =
-  /(file|field|folder|schema|table|sheet|left|right|value|row|zip|log|ignore|null|user|host|is)(?=(name|field|value|num|mask|file|level|null|if)s?\b|fieldname)/g;
-
-function labelOf(path: string, isList: boolean): string {
-  const names = path.split("/");
-  const name = isList ? (names.at(-2) ?? path) : names.join(" ");
-  return words(words(name).toLowerCase().replace(COMPOUNDS, "$1 "));
-}
-
 function resolved(schema: Schema, root: Schema): Schema {
   const inner = schema.$ref
     ? schema.$ref === "#"
@@ -65,7 +55,7 @@ function settingOf(path: string, property: Schema, root: Schema): Setting {
   };
   return {
     path,
-    label: property.title ?? labelOf(path, Boolean(item)),
+    label: property.title ?? labelOf((item && path.split("/").at(-2)) ?? path),
     help: (property.description ?? "").replace(/\s+/g, " "),
     kind: (Object.entries(kinds).find(([, applies]) => applies)?.[0] ?? "text") as Setting["kind"],
     fallback:
@@ -77,7 +67,12 @@ function settingOf(path: string, property: Schema, root: Schema): Setting {
     choices,
     inner: () =>
       item && !item.properties
-        ? [{ ...settingOf(".", item, root), label: labelOf(lastName(path), false) }]
+        ? [
+            {
+              ...settingOf(".", { ...item, description: property.description }, root),
+              label: labelOf(lastName(path)),
+            },
+          ]
         : settingsOf(item ?? shape, root),
   };
 }
@@ -90,7 +85,7 @@ export function settingsOf(schema: Schema, root = schema): Setting[] {
   // `lookup/key` and `lookup/value` would both be "Lookup".
   const isShared = (own: Setting) =>
     all.some((other) => other !== own && other.label === own.label);
-  return all.map((own) => (isShared(own) ? { ...own, label: labelOf(own.path, false) } : own));
+  return all.map((own) => (isShared(own) ? { ...own, label: labelOf(own.path) } : own));
 }
 
 export function isSet(tag: Tag, setting: Setting): boolean {

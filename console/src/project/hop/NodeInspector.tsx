@@ -9,9 +9,9 @@ import { Emblem } from "../../graph/nodes";
 import { baseName } from "../../shared/format";
 import { IconButton } from "../../shared/IconButton";
 import { type Change, SurroundingsContext } from "../form/context";
-import { Fold, Form } from "../form/Form";
-import { type Schema, type Setting, settingsOf } from "../form/settings";
-import { sameName, type Tag } from "../form/tags";
+import { Fold, Form, WholeForm } from "../form/Form";
+import type { Tag } from "../form/tags";
+import { unlisted } from "../form/unlisted";
 import { fileLink } from "../queries";
 import { FieldsTab, InspectorHead, InspectorTabs } from "../workbench/inspector";
 import { COMMON } from "./commonSettings";
@@ -24,29 +24,6 @@ type Props = { editor: Editor; node: Tag };
 
 const STRUCTURAL = ["name", "type", "GUI", "xloc", "yloc", "attributes", "attributes_hac"];
 
-/** Describes tags by what they hold, for those that no schema lists. */
-function schemaOf(tags: Tag[]): Schema {
-  const byName = Map.groupBy(
-    tags.flatMap((tag) => tag.children ?? []),
-    (tag) => tag.name,
-  );
-  const properties = [...byName].map(([name, all]): [string, Schema] => {
-    const shape = all.some((own) => own.children) ? schemaOf(all) : {};
-    const repeats = tags.some(
-      (tag) => (tag.children?.filter((own) => own.name === name).length ?? 0) > 1,
-    );
-    return [name, { title: name, ...(repeats ? { items: shape } : shape) }];
-  });
-  return { type: "object", properties: Object.fromEntries(properties) };
-}
-
-function unlisted(node: Tag, listed: Setting[]): Setting[] {
-  const known = [...STRUCTURAL, ...listed.map((setting) => setting.path.split("/")[0] ?? "")];
-  return settingsOf(schemaOf([node])).filter(
-    (setting) => !known.some((own) => sameName(own, setting.path)),
-  );
-}
-
 export function NodeInspector({ editor, node, children }: Props & { children: ReactNode }) {
   const { work, root, plugins, change, select } = editor;
   const [name, kind, { noun }] = [nameOf(node), kindOf(node), pathsOf(root)];
@@ -56,12 +33,21 @@ export function NodeInspector({ editor, node, children }: Props & { children: Re
     tag: node,
     onChange: ((edit, topic) => change((own) => editNode(own, name, edit), topic)) satisfies Change,
   };
-  const others = unlisted(node, [...(plugin?.settings ?? []), ...COMMON[noun]]);
+  const besides = [...STRUCTURAL, ...COMMON[noun].map((setting) => setting.path)];
+  const facts = work.analysis.data?.nodes[name];
+  // Where the file has an older layout, its own tags are edited, so that the same Hop still reads it.
+  const listed =
+    plugin?.settings.filter(({ path }) => !facts?.relocated?.includes(path.split("/")[0] ?? "")) ??
+    [];
+  const showsOwnTags = !plugin || listed.length < plugin.settings.length;
+  const ownTags = showsOwnTags
+    ? unlisted(node, [...besides, ...listed.map((setting) => setting.path)])
+    : [];
   const settings = (
     <SurroundingsContext value={surroundings}>
       <div className="form padded">
         {plugin && <p className="help">{plugin.summary}</p>}
-        {work.analysis.data?.nodes[name]?.calls?.map((file) => (
+        {facts?.calls?.map((file) => (
           <Button
             key={file}
             component={Link}
@@ -73,16 +59,19 @@ export function NodeInspector({ editor, node, children }: Props & { children: Re
           </Button>
         ))}
         <Name editor={editor} node={node} />
-        <Form settings={plugin?.settings ?? others} {...form} />
+        <WholeForm
+          settings={[
+            ...ownTags.filter((own) => own.kind !== "text"),
+            ...listed,
+            ...ownTags.filter((own) => own.kind === "text"),
+          ]}
+          besides={besides}
+          {...form}
+        />
       </div>
       <Fold title="General">
         <Form settings={COMMON[noun]} {...form} />
       </Fold>
-      {plugin && others.length > 0 && (
-        <Fold title="Other tags in the file">
-          <Form settings={others} {...form} />
-        </Fold>
-      )}
     </SurroundingsContext>
   );
   const fields = isWorkflow(root)

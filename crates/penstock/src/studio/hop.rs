@@ -6,7 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use penstock_control::rows::Rows;
 use penstock_core::{Error, Result};
-use penstock_hop_model::{Parameter, PipelineFile, Variables, WorkflowFile};
+use penstock_hop_model::{
+    Element, Parameter, PipelineFile, TransformEntry, Variables, WorkflowFile,
+};
 use penstock_hop_pipeline::{
     Host, Inspection, Launch, Pipeline, Plan, Purpose, Runners, StreamStep, is_workflow,
     survey_calls,
@@ -82,6 +84,9 @@ impl Task {
                 }
                 Err(error) => Inspection { problems: vec![error], calls: Vec::new() },
             };
+            for entry in &pipeline.file.transforms {
+                nodes.entry(entry.name.clone()).or_default().relocated = relocated(&host, entry);
+            }
             let refusal = refusal_of_stream(&host, &pipeline, launch);
             inspection.problems.extend(refusal.filter(|own| !inspection.problems.contains(own)));
             (penstock_drawing::of_pipeline(&pipeline), pipeline.file.parameters.clone(), inspection)
@@ -123,6 +128,14 @@ fn refusal_of_stream(host: &Arc<Host>, pipeline: &Pipeline, launch: Launch) -> O
     let step = Stream::is_one(pipeline).then_some(StreamStep { stream, number: 0, label, kept })?;
     let plan = Plan::new(host, pipeline, Launch { step: Some(step), ..launch }).ok()?;
     host.runners.runner_for(&plan.execution).err()
+}
+
+/// The tags that the transform only has once it is upgraded.
+fn relocated(host: &Host, TransformEntry { plugin, element, .. }: &TransformEntry) -> Vec<String> {
+    let mut upgraded = element.clone();
+    host.registry.find(plugin).iter().for_each(|own| (own.upgrade)(&mut upgraded));
+    let is_new = |tag: &&Element| !tag.is_empty() && element.child(tag.name()).is_none();
+    upgraded.elements().iter().filter(is_new).map(|tag| tag.name().to_owned()).collect()
 }
 
 fn fields_of(plan: &Plan) -> BTreeMap<String, NodeFacts> {

@@ -89,5 +89,5 @@ fn facts_of(graph: &Graph, index: usize) -> NodeFacts {
         text: Some(flow.text.to_string()),
     });
     let statements = declaration.into_iter().chain(flows).collect();
-    NodeFacts { fields: fields.collect(), calls: Vec::new(), statements }
+    NodeFacts { fields: fields.collect(), statements, ..NodeFacts::default() }
 }
