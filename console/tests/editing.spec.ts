@@ -265,6 +265,11 @@ test("fields are guessed from decimal commas and from a workbook", async ({ page
   const writer = step("write", "TypeExitExcelWriterTransform", [240, 96], {
     header: "Y",
     file: tags({ name: "prices", extension: "xlsx", sheetname: "all" }),
+    fields: each("field", [
+      { name: "day", format: "yyyy-mm-dd" },
+      { name: "price" },
+      { name: "count" },
+    ]),
   });
   const sheet = step("sheet", "ExcelInput", [96, 96], {
     header: "Y",

@@ -1,18 +1,13 @@
-import { Group, TextInput } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
-import {
-  IconCheck,
-  IconChevronDown,
-  IconChevronRight,
-  IconPlus,
-  IconSearch,
-} from "@tabler/icons-react";
+import { IconCheck, IconChevronDown, IconChevronRight, IconPlus } from "@tabler/icons-react";
 import { useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 
 import type { Api } from "../api/client";
 import { baseName } from "../shared/format";
 import { IconButton } from "../shared/IconButton";
+import { SearchInput } from "../shared/SearchInput";
 import { useIsUnsaved } from "./drafts";
 import { FILE_KINDS, verdictOf } from "./files";
 import { NewFile } from "./NewFile";
@@ -34,15 +29,10 @@ export function FileTree({ files, current }: Props) {
   return (
     <>
       <Group gap={4} mt="sm" wrap="nowrap">
-        <TextInput
+        <SearchInput
           ref={input}
-          className="grows"
-          type="search"
-          aria-label="Find a file"
-          placeholder="Find a file"
-          leftSection={<IconSearch size={14} />}
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
+          label="Find a file"
+          onSearch={setSearch}
           onKeyDown={(event) =>
             event.key === "Enter" && shown[0] && navigate(fileLink(shown[0].path))
           }

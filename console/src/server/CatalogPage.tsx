@@ -7,7 +7,7 @@ import { Link, useLocation } from "wouter";
 import { api, type Api, call } from "../api/client";
 import { useMay } from "../api/session";
 import { link, setParameters, useParameter } from "../shared/address";
-import { type Column, LongTable } from "../shared/DataTable";
+import type { Column } from "../shared/DataTable";
 import { Dialog } from "../shared/Dialog";
 import { counted } from "../shared/format";
 import { Card, Page } from "../shared/Page";
@@ -17,6 +17,7 @@ import { When } from "../shared/Status";
 import { writerOf } from "./CatalogsPage";
 import { shortId } from "./Jobs";
 import { Lineage } from "./Lineage";
+import { PagedTable, ROW_HEIGHT } from "./PagedTable";
 import { Removal } from "./parts";
 import { catalogLink, jobLink, refresh, useFixed, useLive, usePaged } from "./queries";
 
@@ -111,23 +112,11 @@ export function CatalogPage({ name }: { name: string }) {
           </Card>
           <Card
             title="Versions"
-            height={Math.min(400, Math.max(200, 84 + 38 * (versions.data?.length ?? 0)))}
+            height={Math.min(400, Math.max(200, 84 + ROW_HEIGHT * (versions.data?.length ?? 0)))}
           >
-            <Loaded query={versions}>
-              {(rows) =>
-                rows.length > 0 ? (
-                  <LongTable
-                    label="Versions"
-                    columns={VERSIONS}
-                    rows={rows}
-                    rowHeight={38}
-                    onNearEnd={versions.more}
-                  />
-                ) : (
-                  <Empty icon={IconTableOff} title="No versions yet" />
-                )
-              }
-            </Loaded>
+            <PagedTable label="Versions" columns={VERSIONS} list={versions}>
+              <Empty icon={IconTableOff} title="No versions yet" />
+            </PagedTable>
           </Card>
           {isAdopting && (
             <Dialog

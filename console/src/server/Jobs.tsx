@@ -4,11 +4,12 @@ import { Link } from "wouter";
 
 import { api, type Api, call } from "../api/client";
 import { setParameters, useParameter } from "../shared/address";
-import { type Column, LongTable } from "../shared/DataTable";
+import type { Column } from "../shared/DataTable";
 import { capitalised, count, counted, dateTime, duration, secondsBetween } from "../shared/format";
 import { Card, Page } from "../shared/Page";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
 import { Status, When } from "../shared/Status";
+import { PagedTable } from "./PagedTable";
 import { jobLink, pipelineLink, usePaged, usePipelines } from "./queries";
 
 type Job = Api["Job"];
@@ -106,25 +107,11 @@ export function JobList({ pipeline, children }: { pipeline?: string; children?: 
           {jobs.data && `${jobs.hasMore ? "The newest " : ""}${counted(jobs.data.length, "job")}`}
         </span>
       </div>
-      <Loaded query={jobs}>
-        {(rows) =>
-          rows.length > 0 ? (
-            <LongTable
-              label="Jobs"
-              columns={COLUMNS}
-              rows={rows}
-              rowHeight={38}
-              onNearEnd={jobs.more}
-            />
-          ) : (
-            <Empty icon={IconListDetails} title="No jobs">
-              {state
-                ? `None is ${state}.`
-                : "One starts when an active version's schedule says so."}
-            </Empty>
-          )
-        }
-      </Loaded>
+      <PagedTable label="Jobs" columns={COLUMNS} list={jobs}>
+        <Empty icon={IconListDetails} title="No jobs">
+          {state ? `None is ${state}.` : "One starts when an active version's schedule says so."}
+        </Empty>
+      </PagedTable>
     </Card>
   );
 }

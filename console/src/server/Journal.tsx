@@ -4,12 +4,13 @@ import { Link } from "wouter";
 
 import { api, type Api, call, type Page, type Paging } from "../api/client";
 import { setParameters, useParameter } from "../shared/address";
-import { type Column, LongTable } from "../shared/DataTable";
+import type { Column } from "../shared/DataTable";
 import { capitalised } from "../shared/format";
 import { Card } from "../shared/Page";
-import { Empty, Loaded } from "../shared/states";
+import { Empty } from "../shared/states";
 import { Status, When } from "../shared/Status";
 import { shortId } from "./Jobs";
+import { PagedTable } from "./PagedTable";
 import { jobLink, pathOf, usePaged } from "./queries";
 
 type Version = Api["Version"];
@@ -88,21 +89,9 @@ export function Journal<T>({ noun, versions = [], current, columns, read }: Prop
           onChange={(event) => setParameters({ version: event.target.value })}
         />
       </div>
-      <Loaded query={entries}>
-        {(rows) =>
-          rows.length > 0 ? (
-            <LongTable
-              label={capitalised(noun)}
-              columns={columns}
-              rows={rows}
-              rowHeight={38}
-              onNearEnd={entries.more}
-            />
-          ) : (
-            <Empty icon={IconHistory} title={`No ${noun} yet`} />
-          )
-        }
-      </Loaded>
+      <PagedTable label={capitalised(noun)} columns={columns} list={entries}>
+        <Empty icon={IconHistory} title={`No ${noun} yet`} />
+      </PagedTable>
     </Card>
   );
 }

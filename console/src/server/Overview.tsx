@@ -1,4 +1,4 @@
-import { Button, TextInput } from "@mantine/core";
+import { Button } from "@mantine/core";
 import { IconRocket, IconSearch } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "wouter";
@@ -9,6 +9,7 @@ import { setParameters, useParameter } from "../shared/address";
 import { actionsColumn, type Column, DataTable } from "../shared/DataTable";
 import { capitalised } from "../shared/format";
 import { Card, Facts, Page } from "../shared/Page";
+import { SearchInput } from "../shared/SearchInput";
 import { Empty, Loaded } from "../shared/states";
 import { Status, When } from "../shared/Status";
 import { Deploy } from "./Deploy";
@@ -98,14 +99,10 @@ export function Overview() {
               />
               <Card>
                 <div className="bar">
-                  <TextInput
-                    w={260}
-                    type="search"
-                    aria-label="Find a pipeline"
-                    placeholder="Find a pipeline"
-                    leftSection={<IconSearch size={14} />}
+                  <SearchInput
+                    label="Find a pipeline"
                     defaultValue={search}
-                    onChange={(event) => setParameters({ search: event.target.value })}
+                    onSearch={(text) => setParameters({ search: text })}
                   />
                   {rows.length > MOST_ROWS && (
                     <span className="muted">

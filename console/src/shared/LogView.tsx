@@ -1,10 +1,11 @@
-import { Checkbox, Highlight, TextInput } from "@mantine/core";
-import { IconSearch, IconTerminal2 } from "@tabler/icons-react";
+import { Checkbox, Highlight } from "@mantine/core";
+import { IconTerminal2 } from "@tabler/icons-react";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useDeferredValue, useLayoutEffect, useMemo, useRef, useState } from "react";
 
 import type { Api } from "../api/client";
 import { count, counted, timeOfDay } from "./format";
+import { SearchInput } from "./SearchInput";
 import { Empty } from "./states";
 
 type Line = Api["LogLine"];
@@ -44,15 +45,7 @@ export function LogView({ lines }: { lines: Line[] }) {
   return (
     <>
       <div className="bar">
-        <TextInput
-          w={260}
-          type="search"
-          aria-label="Search the log"
-          placeholder="Search the log"
-          leftSection={<IconSearch size={14} />}
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
+        <SearchInput label="Search the log" onSearch={setSearch} />
         <span className="muted grows">{wanted ? `${count(shown.length)} of ${total}` : total}</span>
         <Checkbox
           label="Follow"

@@ -10,7 +10,7 @@ const childrenByName = (tags: Tag[]) =>
 /** Describes the tags of one name by what they hold. */
 function shapeOf(parents: Tag[], name: string, all: Tag[]): Schema {
   const properties = [...childrenByName(all)].map(
-    ([inner, own]) => [inner, shapeOf(all, inner, own)] as const,
+    ([inner, own]) => [inner, { ...shapeOf(all, inner, own), title: inner }] as const,
   );
   const shape =
     properties.length > 0 ? { type: "object", properties: Object.fromEntries(properties) } : {};

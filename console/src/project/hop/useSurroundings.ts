@@ -126,10 +126,18 @@ export function useSurroundings({ work, root, drawing, plugins }: Editor, node: 
     },
   });
 
-  const fromUpstream = (list: Setting, { path }: Setting): FieldSource => ({
+  /** Where there is a main stream, a setting means that one, unless it speaks of the lookup. */
+  function fieldsMeantBy({ help }: Setting): Api["FieldFacts"][] {
+    const edges = drawing.edges.filter((edge) => edge.to === name && edge.enabled);
+    const meant = edges.filter((edge) => (edge.kind === "info") === /lookup/.test(help));
+    return meant.length > 0 ? meant.flatMap((edge) => fieldsAt(data, edge.from)) : incoming;
+  }
+
+  const fromUpstream = (list: Setting, setting: Setting): FieldSource => ({
     description: "Adds the incoming fields that are not listed",
     fill(items) {
-      const missing = new Set(incoming.map((field) => field.name));
+      const { path } = setting;
+      const missing = new Set(fieldsMeantBy(setting).map((field) => field.name));
       items.forEach((item) => missing.delete(textAt(item, path)));
       return Promise.resolve([
         ...items,

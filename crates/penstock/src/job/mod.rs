@@ -16,6 +16,8 @@ use clap::Args;
 use penstock_control::protocol::{Assignment, FromJob, Inspection};
 use penstock_control::{Ending, Mode};
 use penstock_core::{Code, Error, LogLevel, Result, Run, Secret};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use self::catalogs::Catalogs;
 pub use self::entry::problems;
@@ -145,10 +147,14 @@ fn ending_after(error: &Error) -> Ending {
 
 /// Answers one [`Inspection`] with a list of problems.
 pub fn inspect() -> Result<Exit> {
+    answer_once(|own: Inspection| entry::problems(&own).unwrap_or_else(|problem| vec![problem]))
+}
+
+/// Reads the server's question from the socket, and writes the answer there.
+pub fn answer_once<Q: DeserializeOwned, A: Serialize>(work: impl FnOnce(Q) -> A) -> Result<Exit> {
     let (mut socket, mut question) = (link::socket()?, String::new());
     BufReader::new(&socket).read_line(&mut question).map_err(Error::internal)?;
-    let inspection: Inspection = serde_json::from_str(&question).map_err(Error::internal)?;
-    let problems = entry::problems(&inspection).unwrap_or_else(|problem| vec![problem]);
-    let answer = serde_json::to_vec(&problems).map_err(Error::internal)?;
+    let question = serde_json::from_str(&question).map_err(Error::internal)?;
+    let answer = serde_json::to_vec(&work(question)).map_err(Error::internal)?;
     socket.write_all(&answer).map_err(Error::internal).map(|()| Exit::Success)
 }

@@ -161,12 +161,12 @@ fn json(bytes: &[u8], path: &Path) -> Result<Guesses> {
     let guesses = leaves.into_iter().enumerate().map(|(index, (path, (name, values)))| {
         let all =
             |test: fn(&Value) -> bool| !values.is_empty() && values.iter().all(|own| test(own));
-        let tests: [(_, fn(&Value) -> bool); 3] = [
-            ("Integer", Value::is_i64),
-            ("Number", Value::is_number),
-            ("Boolean", Value::is_boolean),
+        let tests = [
+            ("Integer", all(Value::is_i64)),
+            ("Number", all(Value::is_number)),
+            ("Boolean", all(Value::is_boolean)),
         ];
-        let kind = tests.iter().find(|own| all(own.1)).map_or("String", |own| own.0);
+        let kind = tests.iter().find(|own| own.1).map_or("String", |own| own.0);
         named(Some(&name), index, guess([("type", kind), ("path", &path)]))
     });
     Ok(guesses.collect())

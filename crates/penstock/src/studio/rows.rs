@@ -1,6 +1,5 @@
 //! Samples of rows, from either front end.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -61,14 +60,7 @@ fn magnitude(kind: &Type, text: &str) -> Option<f64> {
 
 /// Answers the server's [`TableLook`].
 pub fn look_at_table() -> Result<Exit> {
-    let (socket, mut question) = (crate::job::socket()?, String::new());
-    BufReader::new(&socket).read_line(&mut question).map_err(Error::internal)?;
-    let look: TableLook = serde_json::from_str(&question).map_err(Error::internal)?;
-    let answer =
-        serde_json::to_vec(&on_deep_stack(|| read_table(&look))).map_err(Error::internal)?;
-    std::io::Write::write_all(&mut &socket, &answer)
-        .map_err(Error::internal)
-        .map(|()| Exit::Success)
+    crate::job::answer_once(|look: TableLook| on_deep_stack(|| read_table(&look)))
 }
 
 fn read_table(TableLook { location, version, rows }: &TableLook) -> Result<Rows> {

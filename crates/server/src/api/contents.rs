@@ -60,7 +60,7 @@ fn rows(server: State, call: &mut Call, Query(look): Query<Look>) -> Result<Json
         }
         let missing = || Refusal::missing("layer", layer);
         let number = look.version.or(catalog.latest_version).ok_or_else(missing)?;
-        let version: CatalogVersion = records.numbered(catalog.name, &number.to_string())?;
+        let version: CatalogVersion = records.numbered(catalog.name, number.to_string())?;
         Ok((location, Some(version.layers.get(layer).ok_or_else(missing)?.version)))
     })?;
     let look = TableLook { location, version, rows };
