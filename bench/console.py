@@ -57,6 +57,8 @@ def time_view(browser: Browser, url: str, token: str, mark: str, count: int) -> 
             page = context.new_page()
             page.set_viewport_size({"width": 1440, "height": 900})
             page.add_init_script(WATCH % (mark, count))
+            # A new window keeps the browser itself busy for a moment.
+            page.wait_for_timeout(1500)
             page.goto(url)
             times.append(page.wait_for_function("() => window.shownAt", polling=250).json_value())
     print(f"{urlsplit(url).path}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")

@@ -125,10 +125,21 @@ test("saving changes only what was edited, and all of it can be undone", async (
   await save(page);
   expect(penstock.read("orders.hpl")).toBe(renamed.replace("<yloc>208<", "<yloc>224<"));
 
+  await node(page, "clients").hover();
+  await page.mouse.down();
+  await page.mouse.move(400, 450, { steps: 5 });
+  await page.mouse.up();
+  await save(page);
+  const changed = penstock
+    .read("orders.hpl")
+    .split("\n")
+    .filter((line, index) => line !== renamed.split("\n")[index]);
+  expect(changed).toEqual([expect.stringContaining("<xloc>"), expect.stringContaining("<yloc>")]);
+
   await page.keyboard.press("Delete");
   await expect(node(page, "clients")).toHaveCount(0);
   await expect(node(page, "add country")).toHaveAccessibleName(/has an error/);
-  for (let step = 0; step < 4; step++) await page.keyboard.press("Control+z");
+  for (let step = 0; step < 5; step++) await page.keyboard.press("Control+z");
   await expect(button(page, "Undo")).toBeDisabled();
   await save(page);
   expect(penstock.read("orders.hpl")).toBe(original);

@@ -82,7 +82,14 @@ type FieldsProps = { analysis?: Api["Analysis"]; node: string; onSelect: (node: 
 
 export function FieldsTab({ analysis, node, onSelect }: FieldsProps) {
   const origin = ({ node: from, field }: Api["Origin"]) => {
-    const text = field ? `${shortName(from)}.${field}` : from;
+    const text = field ? (
+      <>
+        {shortName(from)}
+        <wbr />.{field}
+      </>
+    ) : (
+      from
+    );
     if (from === node) return <span data-tone="good">Made here</span>;
     const isDrawn = analysis?.drawing.nodes.some((own) => own.name === from);
     return isDrawn ? (
@@ -94,10 +101,10 @@ export function FieldsTab({ analysis, node, onSelect }: FieldsProps) {
     );
   };
   const columns: Column<Api["FieldFacts"]>[] = [
-    { name: "Field", width: "34%", cell: (field) => field.name },
+    { name: "Field", width: "31%", cell: (field) => field.name },
     {
       name: "Type",
-      width: "28%",
+      width: 102,
       cell: (field) => (
         <span className="type" title={field.format ?? undefined}>
           {field.type}
