@@ -12,6 +12,7 @@ mod reference;
 mod remote;
 mod session;
 mod signals;
+mod studio;
 mod terminal;
 
 use std::process::ExitCode;

@@ -1,12 +1,14 @@
 //! What signals do to a command.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use penstock_core::{Error, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 use crate::exit::Exit;
+
+static ARE_HANDLED: AtomicBool = AtomicBool::new(false);
 
 /// Makes a write past `ulimit -f` fail as one to a full disk does, and not kill the process.
 pub fn survive_file_size_limit() -> Result<()> {
@@ -28,7 +30,13 @@ pub fn set_on_signal(flag: &Arc<AtomicBool>) -> Result<()> {
     if is_ignored(SIGHUP) == Some(false) {
         signal_hook::flag::register(SIGHUP, flag.clone()).map_err(Error::internal)?;
     }
+    ARE_HANDLED.store(true, Ordering::Relaxed);
     Ok(())
+}
+
+/// Whether a run has started, which a signal would let wind up.
+pub fn are_handled() -> bool {
+    ARE_HANDLED.load(Ordering::Relaxed)
 }
 
 /// As `nohup` has it. `None` where the system does not tell.

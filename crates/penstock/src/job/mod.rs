@@ -16,12 +16,15 @@ use clap::Args;
 use penstock_control::protocol::{Assignment, FromJob, Inspection};
 use penstock_control::{Ending, Mode};
 use penstock_core::{Code, Error, LogLevel, Result, Run, Secret};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use self::catalogs::Catalogs;
 pub use self::entry::problems;
 use self::entry::{Entry, Pass};
 use self::link::Link;
-use self::meter::Meter;
+pub use self::link::socket;
+pub use self::meter::Meter;
 use crate::exit::Exit;
 use crate::options::EngineFlags;
 use crate::placement::Placement;
@@ -51,7 +54,10 @@ impl JobCommand {
         let assignment = link.ask_for_work()?;
         assignment.secrets.iter().for_each(|secret| drop(Secret::new(secret)));
         let placement = Placement::named(&self.engine, Some(assignment.job.id.to_string()));
-        let meter = Meter::start(placement, &link, assignment.mode)?;
+        let server = link.clone();
+        let meter = Meter::start(placement, assignment.mode, move |own| {
+            server.send(&FromJob::Sample(own))
+        })?;
         let outcome = self.work(&assignment, &run, &link, &meter);
         link.send(&FromJob::Sample(meter.sample()));
         link.send(&FromJob::Ended(outcome.unwrap_or_else(|error| ending_after(&error))));
@@ -141,10 +147,14 @@ fn ending_after(error: &Error) -> Ending {
 
 /// Answers one [`Inspection`] with a list of problems.
 pub fn inspect() -> Result<Exit> {
+    answer_once(|own: Inspection| entry::problems(&own).unwrap_or_else(|problem| vec![problem]))
+}
+
+/// Reads the server's question from the socket, and writes the answer there.
+pub fn answer_once<Q: DeserializeOwned, A: Serialize>(work: impl FnOnce(Q) -> A) -> Result<Exit> {
     let (mut socket, mut question) = (link::socket()?, String::new());
     BufReader::new(&socket).read_line(&mut question).map_err(Error::internal)?;
-    let inspection: Inspection = serde_json::from_str(&question).map_err(Error::internal)?;
-    let problems = entry::problems(&inspection).unwrap_or_else(|problem| vec![problem]);
-    let answer = serde_json::to_vec(&problems).map_err(Error::internal)?;
+    let question = serde_json::from_str(&question).map_err(Error::internal)?;
+    let answer = serde_json::to_vec(&work(question)).map_err(Error::internal)?;
     socket.write_all(&answer).map_err(Error::internal).map(|()| Exit::Success)
 }
