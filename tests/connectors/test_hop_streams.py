@@ -112,6 +112,23 @@ class Streams(Project):
         self.assertEqual(sorted(map(int, committed(target))), sorted(counts))
         self.assertEqual([int(line.split(",")[2]) for line in self.lines()], counts)
 
+    def test_copies_of_an_output_write_once_though_their_connection_is_cut(self):
+        source, table, db = topic(), fresh_name(), self.enterContext(database())
+        db.execute(f"CREATE TABLE {table} (message text)")
+        output = {"connection": "db", "table": table, "copies": 2, "specify_fields": "Y"}
+        output["fields"] = {"field": {"column_name": "message", "stream_name": "message"}}
+        self.pipeline(consume(source), ("TableOutput", output))
+        produce(source, ["a", "b", "c"])
+        waiting = "FROM pg_locks WHERE NOT granted"
+        with database() as blocker, blocker.transaction():
+            blocker.execute(f"LOCK {table} IN EXCLUSIVE MODE")
+            self.start("run", "main.hpl")
+            self.until(lambda: db.execute(f"SELECT count(*) {waiting}").fetchone(), (1,))
+            db.execute(f"SELECT pg_terminate_backend(pid) {waiting}")
+            self.until(lambda: "trying again" in self.logged(), True)
+        produce(source, ["d"])
+        self.until(lambda: sorted(row[0] for row in db.execute(f"TABLE {table}")), list("abcd"))
+
     def test_late_rows_make_a_pane_or_are_dropped(self):
         name = topic()
         self.pipeline(consume(name), *TIMED, window(allowed_lateness=100), COUNT, FILES)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
-use penstock_core::{Caller, Result, Run, Runner, StreamRunner};
+use penstock_core::{Caller, Owner, Result, Run, Runner, StreamRunner};
 use penstock_hop_model::{PipelineFile, Project, Variables, WorkflowFile};
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,11 @@ pub trait Workflows: Send + Sync {
 /// Runs the pipelines that have a source without end, or a window.
 pub trait Streams: Send + Sync {
     fn is_one(&self, file: &PipelineFile) -> bool;
+
+    /// Refuses a transform of a mapping that cannot run batch by batch.
+    fn check_mappings(&self, _file: &PipelineFile, _owners: &[Arc<Owner>]) -> Result<()> {
+        Ok(())
+    }
 
     /// Until its sources end, or the run does.
     fn follow(

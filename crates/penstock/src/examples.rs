@@ -13,6 +13,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("dry-run --spec shop/spark-pipeline.yml", "resolve every flow"),
     ("test --junit results.xml", "all unit tests of the project around"),
     ("preview orders.hpl --at revenue -n 5", "five rows of a transform"),
+    ("ui shop/orders.hpl", "edit, preview and run it in a browser"),
     ("explain shop --format dot", "the graph, for Graphviz"),
     ("sql \"SELECT * FROM read_files('orders.csv')\"", "query a file"),
     ("sql --warehouse shop/warehouse \"SHOW TABLES\"", "a project's tables"),
@@ -30,7 +31,7 @@ const EXAMPLES: &[(&str, &str)] = &[
 ];
 
 /// For the help of the program itself.
-const FIRST_STEPS: [usize; 4] = [0, 2, 6, 4];
+const FIRST_STEPS: [usize; 5] = [0, 2, 6, 4, 11];
 
 pub fn with_examples(program: clap::Command) -> clap::Command {
     program.after_help(section(FIRST_STEPS.map(|at| &EXAMPLES[at]))).mut_subcommands(|command| {

@@ -3,9 +3,11 @@
 //! Rows are fetched in random order, so a row costs one miss of the cache instead of one for each
 //! column. It also takes about a third of the memory.
 
-use arrow::array::{Array, ArrayRef, AsArray, GenericByteViewArray, MAX_INLINE_VIEW_LEN};
+use arrow::array::{
+    Array, ArrayData, ArrayRef, AsArray, GenericByteViewArray, MAX_INLINE_VIEW_LEN,
+};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
-use arrow::datatypes::{ByteViewType, DataType};
+use arrow::datatypes::{ArrowNativeType, ByteViewType, DataType};
 use penstock_core::Batch;
 
 use crate::address::{bits_for, low_bits};
@@ -79,19 +81,20 @@ impl Code {
     }
 }
 
-/// The bits of a column of four or eight bytes.
+/// The bits of a column of up to eight bytes.
 fn integers(column: &ArrayRef) -> Option<ScalarBuffer<i64>> {
-    let width = column.data_type().primitive_width()?;
-    let data = column.to_data();
-    let buffer = data.buffers().first()?.clone();
+    fn widened<T: ArrowNativeType + Into<i64>>(data: &ArrayData) -> ScalarBuffer<i64> {
+        data.buffer::<T>(0)[..data.len()].iter().map(|&own| own.into()).collect()
+    }
+    if let Some(flags) = column.as_boolean_opt() {
+        return Some(flags.values().iter().map(i64::from).collect());
+    }
+    let (width, data) = (column.data_type().primitive_width()?, column.to_data());
     match width {
-        8 => Some(ScalarBuffer::new(buffer, data.offset(), data.len())),
-        4 => Some(
-            ScalarBuffer::<i32>::new(buffer, data.offset(), data.len())
-                .iter()
-                .map(|&own| i64::from(own))
-                .collect(),
-        ),
+        8 => Some(ScalarBuffer::new(data.buffers().first()?.clone(), data.offset(), data.len())),
+        4 => Some(widened::<i32>(&data)),
+        2 => Some(widened::<i16>(&data)),
+        1 => Some(widened::<i8>(&data)),
         _ => None,
     }
 }

@@ -92,8 +92,12 @@ impl Source {
         Ok(match &self.parts {
             Parts::Unused => unused_column(places.len()),
             Parts::Integers(_) => {
+                let all = values.integers.iter();
                 let buffer = match self.kind.primitive_width() {
-                    Some(4) => Buffer::from_iter(values.integers.iter().map(|&own| own as i32)),
+                    None => BooleanBuffer::from_iter(all.map(|&own| own != 0)).into_inner(),
+                    Some(1) => Buffer::from_iter(all.map(|&own| own as i8)),
+                    Some(2) => Buffer::from_iter(all.map(|&own| own as i16)),
+                    Some(4) => Buffer::from_iter(all.map(|&own| own as i32)),
                     _ => Buffer::from_vec(values.integers),
                 };
                 make_array(

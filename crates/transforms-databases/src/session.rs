@@ -5,19 +5,35 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use penstock_core::{Code, Error, Place, Result, Run, blocking, is_interrupted, quoted};
 use penstock_databases::{Connection, Dialect, Interrupt, lexer};
+use penstock_feeds::unavailable_if_lost;
 use penstock_hop_pipeline::{Execution, Participant, PlanContext, Purpose, Scope};
 use penstock_hop_workflow::ActionContext;
 
 use crate::profile::Profile;
 
 #[derive(Default)]
-struct Slot(Mutex<Option<Connection>>);
+struct Slot {
+    connection: Mutex<Option<Connection>>,
+    /// A stream waits for a server that it has lost, where any other run fails.
+    is_streamed: bool,
+}
+
+impl Slot {
+    fn classify(&self, error: Error) -> Error {
+        if self.is_streamed { unavailable_if_lost(error) } else { error }
+    }
+}
 
 impl Participant for Slot {
     fn end(&self, commits: bool) -> Result<()> {
-        let Some(mut connection) = blocking(|| self.0.lock().take()) else { return Ok(()) };
+        let Some(mut connection) = blocking(|| self.connection.lock().take()) else {
+            return Ok(());
+        };
         connection.interrupt_when(Arc::new(is_interrupted));
-        if commits { connection.commit() } else { connection.roll_back().or(Ok(())) }
+        match commits {
+            true => connection.commit().map_err(|error| self.classify(error)),
+            false => connection.roll_back().or(Ok(())),
+        }
     }
 }
 
@@ -40,23 +56,24 @@ impl Session {
     pub fn in_run(execution: &Execution, mut profile: Profile) -> Self {
         profile.address.may_create = execution.purpose == Purpose::Run;
         // A SQLite file takes one writer, so two connections of a pipeline would wait for each other.
-        let file = (profile.dialect() == Dialect::Sqlite)
-            .then(|| execution.shared(&profile.address.database, Slot::default));
-        Self::new(profile, &execution.scope, file)
+        let unheld = match profile.dialect() {
+            Dialect::Sqlite => execution.shared(&profile.address.database, Slot::default),
+            _ => Arc::default(),
+        };
+        Self::new(profile, &execution.scope, unheld, execution.step.is_some())
     }
 
     pub fn for_action(cx: &ActionContext, connection: &str) -> Result<Self> {
-        Ok(Self::new(Profile::load(&cx.host.project, &cx.variables, connection)?, cx.scope, None))
+        let profile = Profile::load(&cx.host.project, &cx.variables, connection)?;
+        Ok(Self::new(profile, cx.scope, Arc::default(), false))
     }
 
-    fn new(profile: Profile, scope: &Scope, shared: Option<Arc<Slot>>) -> Self {
+    /// `unheld` is the slot that it uses outside a transaction.
+    fn new(profile: Profile, scope: &Scope, unheld: Arc<Slot>, is_streamed: bool) -> Self {
         let key = format!("{} {}", profile.name, profile.address);
-        let held = scope.transaction().and_then(|own| own.join(&key, Slot::default));
-        Self {
-            profile: Arc::new(profile),
-            is_held: held.is_some(),
-            slot: held.or(shared).unwrap_or_default(),
-        }
+        let fresh = || Slot { is_streamed, ..Slot::default() };
+        let held = scope.transaction().and_then(|own| own.join(&key, fresh));
+        Self { profile: Arc::new(profile), is_held: held.is_some(), slot: held.unwrap_or(unheld) }
     }
 
     /// Within a stream's transaction: whether this is the step's first writing, which it records.
@@ -66,15 +83,16 @@ impl Session {
         else {
             return Ok(true);
         };
-        let name = format!("{} {}", step.stream, cx.name());
+        let name = match cx.lane().copy {
+            0 => format!("{} {}", step.stream, cx.name()),
+            copy => format!("{}.{copy} {}", step.stream, cx.name()),
+        };
         // Only steps that are repeated after a failure can be there already, and they come first.
         let key = format!("claimed {name}");
         if step.take::<i64>(&key).is_none_or(|claimed| claimed >= step.number) {
             let last =
                 self.open_plain(Arc::new(is_interrupted)).and_then(|mut own| own.last_step(&name));
-            if last.map_err(|error| penstock_feeds::unavailable_if_lost(self.blame(error)))?
-                >= Some(step.number)
-            {
+            if last.map_err(|error| self.blame(error))? >= Some(step.number) {
                 return Ok(false);
             }
         }
@@ -132,7 +150,7 @@ impl Session {
         interrupt: Interrupt,
         work: impl FnOnce(&mut Connection) -> Result<T>,
     ) -> Result<T> {
-        let mut slot = blocking(|| self.slot.0.lock());
+        let mut slot = blocking(|| self.slot.connection.lock());
         let connection = match &mut *slot {
             Some(open) => open,
             none => none.insert(self.open(interrupt.clone()).map_err(|error| self.blame(error))?),
@@ -160,7 +178,9 @@ impl Session {
     pub fn blame(&self, error: Error) -> Error {
         match error.code {
             Code::Cancelled => error,
-            _ => error.context(format!("the connection {}", quoted(&self.profile.name))),
+            _ => self
+                .slot
+                .classify(error.context(format!("the connection {}", quoted(&self.profile.name)))),
         }
     }
 

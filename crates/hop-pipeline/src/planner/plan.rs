@@ -13,7 +13,9 @@ use uuid::Uuid;
 use super::Planner;
 use super::frozen::Planned;
 use crate::pipeline::same_name;
-use crate::{Call, Execution, Host, Launch, Outcome, Override, Pipeline, Scope, ScopeKind, Start};
+use crate::{
+    Call, Execution, Host, Launch, Outcome, Override, Pipeline, Purpose, Scope, ScopeKind, Start,
+};
 
 pub struct Plan {
     pub dataflow: Dataflow,
@@ -74,6 +76,10 @@ impl Plan {
         let Planner { mut dataflow, mut problems, calls, execution, variables, .. } = planner;
         if execution.callers.is_empty() {
             problems.extend(host.runners.runner_for(&execution).err());
+            if execution.purpose == Purpose::Check {
+                problems
+                    .extend(host.streams.check_mappings(&execution.file, &dataflow.owners()).err());
+            }
         }
         let schemas: Arc<[_]> = schemas.into();
         dataflow.definition = Some(Arc::new(Planned {

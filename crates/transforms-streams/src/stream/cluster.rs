@@ -32,7 +32,7 @@ struct Start {
     signatures: BTreeMap<String, String>,
 }
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 struct Place {
     generation: i64,
     batch: i64,
@@ -41,6 +41,13 @@ struct Place {
     watermark: Option<i64>,
     /// When the sources were last polled.
     polled: i64,
+}
+
+impl Place {
+    fn unmoved(&self) -> Result<Reading> {
+        let (place, watermark) = (to_text(self)?, self.watermark);
+        Ok(Reading { place, watermark, is_behind: false, pieces: Vec::new() })
+    }
 }
 
 /// The rows of a piece: its turn, which window transform it is in, and its batch.
@@ -130,6 +137,7 @@ pub struct ClusterWorker {
     parts: Parts,
     sources: BTreeMap<String, Source>,
     runs: i64,
+    backoff: Backoff,
 }
 
 impl ClusterWorker {
@@ -139,19 +147,18 @@ impl ClusterWorker {
         // A repeated call may have other rows, so no sink must take it for one that it has had.
         let name = format!("{}-{}", chrono::Utc::now().timestamp_micros(), std::process::id());
         let parts = Parts::new(host, pipeline, Shape::of_stream(&pipeline.file)?, launch, name)?;
-        Ok(Self { sources: parts.open_sources(str::to_owned)?, parts, runs: 0 })
+        Ok(Self {
+            sources: parts.open_sources(str::to_owned)?,
+            parts,
+            runs: 0,
+            backoff: Backoff::default(),
+        })
     }
 
-    fn try_to_read(&mut self, place: &str, run: &Arc<Run>) -> Result<Reading> {
-        let mut place: Place = serde_json::from_str(place).map_err(Error::internal)?;
+    fn try_to_read(&mut self, mut place: Place, run: &Arc<Run>) -> Result<Reading> {
         let (parts, now) = (&self.parts, now());
         if parts.flush_interval().is_some_and(|wait| now < place.polled + wait as i64) {
-            return Ok(Reading {
-                place: to_text(&place)?,
-                watermark: place.watermark,
-                is_behind: false,
-                pieces: Vec::new(),
-            });
+            return place.unmoved();
         }
         let arrived =
             poll_all(&parts.shape, &mut self.sources, &mut place.offsets, parts.most_rows(), now)?;
@@ -207,7 +214,17 @@ impl ClusterWorker {
 
 impl StreamWorker for ClusterWorker {
     fn read(&mut self, place: &str, run: &Arc<Run>) -> Result<Reading> {
-        persist(&self.parts.shape.before.name.clone(), run, || self.try_to_read(place, run))
+        let place: Place = serde_json::from_str(place).map_err(Error::internal)?;
+        match self.try_to_read(place.clone(), run) {
+            // The log reaches the user, and checkpoints go on, only between calls.
+            Err(error) if is_unavailable(&error) => {
+                run.report(&error);
+                let stop = &run.resources().interrupted;
+                try_again(run, &self.parts.shape.before.name, stop, &mut self.backoff);
+                place.unmoved()
+            }
+            outcome => outcome.inspect(|_| self.backoff = Backoff::default()),
+        }
     }
 
     fn fire(&mut self, pane: &FiredPane, run: &Arc<Run>) -> Result<()> {

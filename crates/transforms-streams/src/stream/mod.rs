@@ -113,6 +113,10 @@ impl Streams for HopStreams {
         matches!(Shape::of(file), Ok(Some(_)))
     }
 
+    fn check_mappings(&self, file: &PipelineFile, owners: &[Arc<Owner>]) -> Result<()> {
+        Shape::of(file).ok().flatten().map_or(Ok(()), |shape| shape.check_mappings(owners))
+    }
+
     fn follow(
         &self,
         host: &Arc<Host>,

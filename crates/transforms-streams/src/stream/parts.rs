@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use penstock_core::{Batch, Definition, Error, Owner, Result, Run};
+use penstock_core::{Batch, Definition, Error, Owner, Result, Run, RunState};
 use penstock_hop_model::TransformEntry;
 use penstock_hop_pipeline::{Call, Execution, Host, Launch, Pipeline, Plan, Purpose, StreamStep};
 
@@ -171,11 +171,12 @@ impl Parts {
             step: Some(StreamStep { number, label, ..self.step.clone() }),
             ..self.launch.clone()
         };
-        let finished = Plan::new(&self.execution.host, part, launch)?.run(&run.child(None)?);
+        let child = run.child(None)?;
+        let finished = Plan::new(&self.execution.host, part, launch)?.run(&child);
         for own in &finished.owners {
-            let Some(total) =
-                self.owners.iter().find(|total| (&total.name, total.copy) == (&own.name, own.copy))
-            else {
+            let Some(total) = self.owners.iter().find(|total| {
+                (&total.name, total.copy, &total.callers) == (&own.name, own.copy, &own.callers)
+            }) else {
                 continue;
             };
             let counters = own.counters.all().into_iter().zip(total.counters.all());
@@ -187,6 +188,12 @@ impl Parts {
                 .any(|entry| entry.name == own.name && is_batched(entry));
             total.counters.flushes.add(usize::from(flushes && own.counters.read.get() > 0));
         }
-        finished.error.map_or(Ok(()), Err)
+        match (finished.error, child.state()) {
+            (Some(error), _) => Err(error),
+            (None, RunState::Draining | RunState::Stopped) => {
+                Err(Error::failed("a transform stopped the stream in the middle of a batch"))
+            }
+            (None, RunState::Running | RunState::Failed) => Ok(()),
+        }
     }
 }

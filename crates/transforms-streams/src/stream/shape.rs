@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use penstock_core::{Error, Result, StreamRunner};
+use penstock_core::{Error, Owner, Result, StreamRunner};
 use penstock_hop_model::{PipelineFile, TransformEntry};
 use penstock_hop_pipeline::Execution;
 
@@ -51,11 +51,17 @@ const WRITE_WHOLE_FILES: [&str; 9] = [
     "XMLOutput",
 ];
 
+const NEVER_ENDS: (&str, &str) =
+    ("it needs all rows, and its input never ends", "put a Beam window before it");
+
 type Names = IndexSet<String>;
 
 pub struct Shape {
     pub sources: Names,
     pub windows: Names,
+    /// What sees rows without end.
+    open: Names,
+    windowed: Names,
     /// Runs for each batch, and ends at the windows.
     pub before: PipelineFile,
     /// Runs for each window that has ended, and starts at the windows.
@@ -96,6 +102,12 @@ fn overwrites(entry: &TransformEntry) -> bool {
         || entry.plugin == "DeltaOutput" && (mode == "overwrite" || mode == "replace")
 }
 
+fn aborts_as_success(entry: &TransformEntry) -> bool {
+    let is_by_flag = || entry.element.flag("abort_with_error") == Some(false);
+    let option = entry.element.text("abort_option");
+    entry.plugin == "Abort" && option.map_or_else(is_by_flag, |own| own != "ABORT_WITH_ERROR")
+}
+
 fn names(all: &Names) -> impl Iterator<Item = &str> {
     all.iter().map(String::as_str)
 }
@@ -121,6 +133,25 @@ impl Shape {
             }
             None => Ok(runner),
         }
+    }
+
+    /// A mapping's transforms know nothing of the stream that they run in.
+    pub fn check_mappings(&self, owners: &[Arc<Owner>]) -> Result<()> {
+        for owner in owners {
+            let Some(mapping) = owner.callers.last() else { continue };
+            let (kind, is_open) = (&*owner.kind, self.open.contains(&mapping.name));
+            let writes = kind.ends_with("Output") && kind != "MappingOutput"
+                || WRITE_WHOLE_FILES.contains(&kind);
+            let (message, hint) = match () {
+                () if is_open && NEED_ALL_ROWS.contains(&kind) => NEVER_ENDS,
+                () if writes && (is_open || self.windowed.contains(&mapping.name)) => {
+                    ("an output within a stream's mapping", "move it to the stream's own pipeline")
+                }
+                () => continue,
+            };
+            return Err(owner.blame(Error::unsupported(message).hint(hint)));
+        }
+        Ok(())
     }
 
     /// `None` for a pipeline without a source that never ends, and without a window.
@@ -183,8 +214,12 @@ impl Shape {
                     "give each stream the same window",
                 ),
                 () if is_open && (NEED_ALL_ROWS.contains(&&*entry.plugin) || feeds_lookup) => {
-                    ("it needs all rows, and its input never ends", "put a Beam window before it")
+                    NEVER_ENDS
                 }
+                () if (is_open || is_windowed) && aborts_as_success(entry) => (
+                    "it would drop the rest of a batch, and the stream would go on",
+                    "let it abort with an error",
+                ),
                 () if (is_open || is_windowed) && overwrites(entry) => (
                     "each batch or window would replace what it wrote before",
                     "append, or use a Beam output",
@@ -212,6 +247,8 @@ impl Shape {
             after: part(&after, &|_, to| windows.contains(to)),
             sources,
             windows,
+            open,
+            windowed,
         }))
     }
 }
