@@ -86,8 +86,7 @@ pub struct Owner {
 impl Owner {
     /// Names this transform in `error`.
     pub fn blame(&self, error: Error) -> Error {
-        let error = error.within(&self.name, &self.position);
-        self.callers.iter().fold(error, |error, c| error.within(&c.name, &c.position))
+        error.within(&self.name, &self.position).called_by(&self.callers)
     }
 }
 

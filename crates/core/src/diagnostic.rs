@@ -169,6 +169,14 @@ impl Error {
         self
     }
 
+    /// If `name` looks like a misspelling of one of the `known` names, the hint becomes that one.
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match closest(name, known) {
+            Some(similar) => self.hint(format!("did you mean {}?", quoted(similar))),
+            None => self,
+        }
+    }
+
     /// Puts `context` before the message.
     pub fn context(mut self, context: impl fmt::Display) -> Self {
         self.0.message = format!("{}: {}", redact(&context.to_string()), self.0.message);
@@ -198,6 +206,11 @@ impl Error {
                 self
             }
         }
+    }
+
+    /// Names each of `callers`, innermost first, as [`within`](Self::within) does.
+    pub fn called_by(self, callers: &[Caller]) -> Self {
+        callers.iter().fold(self, |error, caller| error.within(&caller.name, &caller.position))
     }
 
     pub fn is_warning(&self) -> bool {

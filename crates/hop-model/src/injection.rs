@@ -14,7 +14,7 @@
 
 use std::collections::BTreeMap;
 
-use penstock_core::{Code, Error, Result, closest, quoted};
+use penstock_core::{Code, Error, Result, quoted};
 use schemars::Schema;
 use serde_json::Value;
 
@@ -205,10 +205,9 @@ fn is_alike(left: &str, right: &str) -> bool {
 fn unknown_key(targets: &[Target], key: &str) -> Error {
     let keys: Vec<_> = targets.iter().flat_map(Target::shown_keys).collect();
     let error = Error::unsupported(format!("there is no injection key {}", quoted(key)));
-    match closest(key, keys.iter().copied()) {
-        Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-        None if keys.is_empty() => error.hint("this transform has no settings"),
-        None => error.hint(format!("the keys are: {}", keys.join(", "))),
+    match keys.is_empty() {
+        true => error.hint("this transform has no settings"),
+        false => error.hint(format!("the keys are: {}", keys.join(", "))).suggest(key, keys),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
-use penstock_core::{Batch, Error, Failures, Result, closest};
+use penstock_core::{Batch, Error, Failures, Result};
 use penstock_hop_values::{Converter, Field, Rules, Schema, ValueType};
 
 use crate::PlanContext;
@@ -72,15 +72,14 @@ impl<'a> Stream<'a> {
 fn missing_field(name: &str, schema: &Schema) -> Error {
     const LISTED: usize = 12;
     let names = || schema.iter().map(|field| field.name.as_str());
-    let hint = match closest(name, names()) {
-        Some(similar) => format!("did you mean {similar:?}?"),
-        None if schema.is_empty() => "no fields reach this transform".to_owned(),
-        None => {
+    let hint = match schema.is_empty() {
+        true => "no fields reach this transform".to_owned(),
+        false => {
             let more = if schema.len() > LISTED { ", ..." } else { "" };
             format!("the fields here are {}{more}", Vec::from_iter(names().take(LISTED)).join(", "))
         }
     };
-    Error::on_first_row(format!("there is no field {name:?}")).hint(hint)
+    Error::on_first_row(format!("there is no field {name:?}")).hint(hint).suggest(name, names())
 }
 
 /// Reads one field from batches, parsing it first if its conversion is lazy.

@@ -68,9 +68,7 @@ pub fn survey_calls(host: &Arc<Host>, root: &Path, calls: Vec<Call>) -> Vec<Erro
         chain.insert(0, caller);
         let inspection = inspect(host, &path, Launch::new(variables), &[])
             .unwrap_or_else(|error| Inspection { problems: vec![error], calls: Vec::new() });
-        let blame =
-            |error| chain.iter().fold(error, |e: Error, c: &Caller| e.within(&c.name, &c.position));
-        problems.extend(inspection.problems.into_iter().map(blame));
+        problems.extend(inspection.problems.into_iter().map(|error| error.called_by(&chain)));
         pending.extend(inspection.calls.into_iter().rev().map(|call| (call, chain.clone())));
     }
     problems

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 use penstock_core::{
-    Batch, Error, Failures, Output, Place, Position, Result, Stateful, Task, closest, quoted,
+    Batch, Error, Failures, Output, Place, Position, Result, Stateful, Task, quoted,
 };
 use penstock_hop_pipeline::{Column, Execution, Override, PlanContext, Step};
 use penstock_hop_values::{
@@ -203,11 +203,8 @@ fn shown(text: Option<String>) -> String {
 
 fn find(schema: &Schema, name: &str) -> Result<Field> {
     schema.field(name).cloned().ok_or_else(|| {
-        let error = Error::failed(format!("the rows have no field {name:?}"));
-        match closest(name, schema.iter().map(|field| field.name.as_str())) {
-            Some(similar) => error.hint(format!("did you mean {similar:?}?")),
-            None => error,
-        }
+        Error::failed(format!("the rows have no field {name:?}"))
+            .suggest(name, schema.iter().map(|field| field.name.as_str()))
     })
 }
 

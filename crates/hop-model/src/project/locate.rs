@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use penstock_core::{Error, Result, closest, quoted};
+use penstock_core::{Error, Result, quoted};
 
 use super::config::{EnvironmentEntry, HOP_CONFIG, PROJECT_CONFIG, ProjectEntry, Registry};
 use crate::paths::{absolute, file_url};
@@ -158,13 +158,12 @@ fn environment_file(name: &str, site: &Site) -> Option<PathBuf> {
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let error = Error::invalid(format!("there is no {what} named {}", quoted(name)));
-    match closest(name, known) {
-        Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-        None => error.hint(format!(
-            "give its path, or set HOP_CONFIG_FOLDER to the folder whose {HOP_CONFIG} lists it"
-        )),
-    }
+    let hint = format!(
+        "give its path, or set HOP_CONFIG_FOLDER to the folder whose {HOP_CONFIG} lists it"
+    );
+    Error::invalid(format!("there is no {what} named {}", quoted(name)))
+        .hint(hint)
+        .suggest(name, known)
 }
 
 /// As [`local_path`], but a relative name starts from `base`.

@@ -13,7 +13,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use penstock_core::{Error, Result, closest, quoted};
+use penstock_core::{Error, Result, quoted};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -98,11 +98,11 @@ impl Project {
         let what = kind.replace('-', " ");
         let error = Error::invalid(format!("the project has no {what} named {}", quoted(name)));
         let names = self.metadata_names(kind);
-        match closest(name, names.iter().map(String::as_str)) {
-            Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-            None if names.is_empty() => error.hint(format!("add metadata/{kind}/{name}.json")),
-            None => error.hint(format!("it has: {}", names.join(", "))),
-        }
+        let hint = match names.is_empty() {
+            true => format!("add metadata/{kind}/{name}.json"),
+            false => format!("it has: {}", names.join(", ")),
+        };
+        error.hint(hint).suggest(name, names.iter().map(String::as_str))
     }
 
     /// Loads a pipeline, or reuses it if its file has not changed.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use penstock_core::{Error, Position, Result, closest, quoted};
+use penstock_core::{Error, Position, Result, quoted};
 use penstock_hop_model::{ActionEntry, WorkflowFile};
 
 use super::WorkflowEngine;
@@ -94,11 +94,8 @@ impl Graph {
                 .find(|&node| self.is_start(node))
                 .ok_or_else(|| Error::invalid("the workflow has no Start action")),
             Some(name) => names().position(|own| own.eq_ignore_ascii_case(name)).ok_or_else(|| {
-                let error = Error::invalid(format!("the workflow has no action {}", quoted(name)));
-                match closest(name, names()) {
-                    Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-                    None => error,
-                }
+                Error::invalid(format!("the workflow has no action {}", quoted(name)))
+                    .suggest(name, names())
             }),
         };
         found.map_err(|error| error.at(Position::file(self.file.file.clone())))

@@ -62,7 +62,7 @@ pub fn report_failure(error: Error, run: &Run, callers: &[Caller]) -> Result<()>
     if matches!(error.code, Code::Unsupported | Code::Cancelled) {
         return Err(error);
     }
-    run.report(&callers.iter().fold(error, |e, c| e.within(&c.name, &c.position)));
+    run.report(&error.called_by(callers));
     Ok(())
 }
 
@@ -179,8 +179,7 @@ impl Workflow {
     /// Names the action, and all that led to it.
     pub fn blame(&self, problem: Error, node: usize) -> Error {
         let entry = self.graph.entry(node);
-        let problem = problem.within(&entry.name, &entry.position);
-        self.callers.iter().fold(problem, |p, caller| p.within(&caller.name, &caller.position))
+        problem.within(&entry.name, &entry.position).called_by(&self.callers)
     }
 
     /// Has the workflow wait for `thread` before it ends.
