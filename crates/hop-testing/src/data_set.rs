@@ -38,8 +38,7 @@ struct StoredField {
 
 impl DataSet {
     pub fn load(project: &Project, name: &str, variables: &Variables) -> Result<Self> {
-        let stored: Stored =
-            project.metadata(KIND, name)?.ok_or_else(|| project.missing_metadata(KIND, name))?;
+        let stored: Stored = project.required_metadata(KIND, name)?;
         let folder = match stored.folder_name.as_str() {
             "" => variables.get("HOP_DATASETS_FOLDER").unwrap_or("."),
             folder => folder,

@@ -74,8 +74,7 @@ impl UnitTest {
     }
 
     pub fn load(project: &Project, name: &str) -> Result<Self> {
-        let test =
-            project.metadata(KIND, name)?.ok_or_else(|| project.missing_metadata(KIND, name))?;
+        let test: Self = project.required_metadata(KIND, name)?;
         Ok(Self { name: name.to_owned(), ..test })
     }
 

@@ -80,6 +80,11 @@ impl Project {
         json::convert(&document, &path).map(Some)
     }
 
+    /// As [`Self::metadata`], for an object that must exist.
+    pub fn required_metadata<T: DeserializeOwned>(&self, kind: &str, name: &str) -> Result<T> {
+        self.metadata(kind, name)?.ok_or_else(|| self.missing_metadata(kind, name))
+    }
+
     /// The names of the objects of one kind, sorted.
     pub fn metadata_names(&self, kind: &str) -> Vec<String> {
         let folders =
@@ -118,9 +123,7 @@ impl Project {
     /// The ids of the partitions of a partition schema. There is at least one.
     pub fn partitions(&self, schema_name: &str, variables: &Variables) -> Result<Vec<String>> {
         let name = variables.resolve(schema_name);
-        let schema: PartitionSchema = self
-            .metadata("partition", &name)?
-            .ok_or_else(|| self.missing_metadata("partition", &name))?;
+        let schema: PartitionSchema = self.required_metadata("partition", &name)?;
         let written = variables.resolve(&schema.number_of_partitions);
         let count = if schema.dynamically_defined {
             written.trim().parse().unwrap_or(0)

@@ -51,10 +51,7 @@ pub struct Server {
 
 impl Server {
     pub fn named(cx: &ActionContext, name: &str) -> Result<Self> {
-        let project = &cx.host.project;
-        project
-            .metadata(METADATA_KIND, name)?
-            .ok_or_else(|| project.missing_metadata(METADATA_KIND, name))
+        cx.host.project.required_metadata(METADATA_KIND, name)
     }
 
     pub fn send(&self, cx: &ActionContext, message: Message) -> Result<()> {
