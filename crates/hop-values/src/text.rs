@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+pub use penstock_masks::java::{fold_char, lower_char, trim as java_trim, upper_char};
+
 /// Hop's `Const.isSpace`, which is Java's `isWhitespace`: no-break spaces do not count.
 #[inline]
 pub fn is_space(c: char) -> bool {
@@ -17,12 +19,6 @@ pub fn is_space(c: char) -> bool {
 #[inline]
 pub fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
-}
-
-/// Java's `String.trim`, which removes spaces and control characters.
-#[inline]
-pub fn java_trim(text: &str) -> &str {
-    text.trim_matches(|c| c <= ' ')
 }
 
 /// Hop's `convertStringToBoolean`.
@@ -102,25 +98,6 @@ pub fn push_lower(text: &str, out: &mut String) {
         // A final sigma depends on its neighbours.
         out.push_str(&text.to_lowercase());
     }
-}
-
-/// Java's `Character.toUpperCase`, which never makes two characters of one.
-#[inline]
-pub fn upper_char(c: char) -> char {
-    let mut upper = c.to_uppercase();
-    upper.next().filter(|_| upper.len() == 0).unwrap_or(c)
-}
-
-/// Java's `Character.toLowerCase`.
-#[inline]
-pub fn lower_char(c: char) -> char {
-    c.to_lowercase().next().unwrap_or(c)
-}
-
-/// The character that Java compares when it ignores case.
-#[inline]
-pub fn fold_char(c: char) -> char {
-    if c.is_ascii() { c.to_ascii_lowercase() } else { lower_char(upper_char(c)) }
 }
 
 /// Java's `equalsIgnoreCase`.

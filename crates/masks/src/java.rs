@@ -1,4 +1,5 @@
-//! The texts that Java itself gives and takes for doubles, dates and timestamps.
+//! The texts that Java itself gives and takes for doubles, dates and timestamps, and how it trims
+//! text and changes letter case.
 //!
 //! Dates are milliseconds since 1970 and timestamps are nanoseconds since 1970.
 
@@ -70,9 +71,29 @@ fn write_floating(value: f64, digits: impl FnOnce() -> FloatDigits, out: &mut Ve
     }
 }
 
-/// Java's `String.trim`.
-fn trim(text: &str) -> &str {
+/// Java's `String.trim`, which removes spaces and control characters.
+#[inline]
+pub fn trim(text: &str) -> &str {
     text.trim_matches(|c| c <= ' ')
+}
+
+/// Java's `Character.toUpperCase`, which never makes two characters of one.
+#[inline]
+pub fn upper_char(c: char) -> char {
+    let mut upper = c.to_uppercase();
+    upper.next().filter(|_| upper.len() == 0).unwrap_or(c)
+}
+
+/// Java's `Character.toLowerCase`.
+#[inline]
+pub fn lower_char(c: char) -> char {
+    c.to_lowercase().next().unwrap_or(c)
+}
+
+/// The character that Java compares when it ignores case.
+#[inline]
+pub fn fold_char(c: char) -> char {
+    if c.is_ascii() { c.to_ascii_lowercase() } else { lower_char(upper_char(c)) }
 }
 
 /// `Double.parseDouble`, except for hexadecimal notation.

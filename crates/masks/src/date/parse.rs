@@ -5,6 +5,7 @@ use super::fields::{Field, Fields, Offset};
 use super::pattern::{Letter, Token};
 use crate::Civil;
 use crate::digits::digit_value;
+use crate::java::fold_char;
 
 /// What has been read so far.
 struct Reading {
@@ -247,16 +248,6 @@ fn strip_ignoring_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     let mut rest = text.chars();
     let matches = prefix
         .chars()
-        .all(|wanted| rest.next().is_some_and(|found| fold_case(found) == fold_case(wanted)));
+        .all(|wanted| rest.next().is_some_and(|found| fold_char(found) == fold_char(wanted)));
     (matches && !prefix.is_empty()).then_some(rest.as_str())
-}
-
-/// Upper case and then lower case, as Java compares: that also joins the Turkish and Greek variants.
-fn fold_case(c: char) -> char {
-    if c.is_ascii() {
-        return c.to_ascii_lowercase();
-    }
-    let mut upper = c.to_uppercase();
-    let upper = if upper.len() == 1 { upper.next().unwrap_or(c) } else { c };
-    upper.to_lowercase().next().unwrap_or(upper)
 }
