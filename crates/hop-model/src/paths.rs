@@ -65,8 +65,7 @@ pub fn local_path(name: &str) -> Result<PathBuf> {
         None => name.replace("%25", "%"),
         Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
             let rest = rest.strip_prefix("//localhost/").unwrap_or(rest).trim_start_matches('/');
-            let root = if cfg!(windows) { "" } else { "/" };
-            format!("{root}{}", percent_decode_str(rest).decode_utf8_lossy())
+            format!("/{}", percent_decode_str(rest).decode_utf8_lossy())
         }
         Some((scheme, _)) => {
             let message = format!("the file system {scheme}: in {}", quoted(&without_login(&name)));

@@ -152,7 +152,7 @@ impl<'a> PlanContext<'a> {
         let is_drive = |part: Component<'_>| {
             matches!(part.as_os_str().as_encoded_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':'])
         };
-        if cfg!(not(windows)) && path.components().any(is_drive) {
+        if path.components().any(is_drive) {
             let message = format!("a Windows drive is taken for a folder in {}", path.display());
             self.warn(Error::warning(message).hint("start the name with ${PROJECT_HOME}"));
         }

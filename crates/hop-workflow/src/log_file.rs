@@ -91,7 +91,7 @@ pub struct LogFile {
 impl LogFile {
     pub fn open(path: PathBuf, append: bool, create_folder: bool) -> Result<Self> {
         if let Some(folder) = path.parent().filter(|_| create_folder) {
-            std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
+            crate::files::create_folder(folder)?;
         }
         let mut options = OpenOptions::new();
         options.create(true).write(true).append(append).truncate(!append);

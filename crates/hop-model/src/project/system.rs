@@ -34,19 +34,18 @@ pub(super) fn system_variables() -> Variables {
 }
 
 fn set_platform(variables: &mut Variables) {
-    let (system, paths, lines) = match env::consts::OS {
-        "linux" => ("Linux", ":", "\n"),
-        "macos" => ("Mac OS X", ":", "\n"),
-        "windows" => ("Windows", ";", "\r\n"),
-        other => (other, ":", "\n"),
+    let system = match env::consts::OS {
+        "linux" => "Linux",
+        "macos" => "Mac OS X",
+        other => other,
     };
     let processor = if env::consts::ARCH == "x86_64" { "amd64" } else { env::consts::ARCH };
     variables.extend([
         ("os.name", system),
         ("os.arch", processor),
         ("file.separator", std::path::MAIN_SEPARATOR_STR),
-        ("path.separator", paths),
-        ("line.separator", lines),
+        ("path.separator", ":"),
+        ("line.separator", "\n"),
         ("file.encoding", "UTF-8"),
         ("HOP_PLATFORM_OS", if system == "Mac OS X" { "Darwin" } else { system }),
         ("HOP_PLATFORM_RUNTIME", "Run"),

@@ -29,13 +29,6 @@ pub struct WorkflowEngine {
     graphs: Arc<Mutex<HashMap<PathBuf, Arc<Graph>>>>,
 }
 
-impl Default for WorkflowEngine {
-    /// With this crate's own actions.
-    fn default() -> Self {
-        Self::new(crate::actions())
-    }
-}
-
 impl WorkflowEngine {
     pub fn new(plugins: Vec<ActionPlugin>) -> Self {
         Self { plugins: plugins.into(), graphs: Arc::default() }

@@ -139,14 +139,6 @@ impl Decimal {
         }
     }
 
-    /// Drops the fraction; `None` if the rest does not fit.
-    pub fn to_i64_checked(&self) -> Option<i64> {
-        match self.integer_part() {
-            Small(value) => value.try_into().ok(),
-            Big(_) => None,
-        }
-    }
-
     fn integer_part(&self) -> Unscaled {
         match self.scale {
             ..=0 => self.unscaled.shifted(self.scale.unsigned_abs()),
