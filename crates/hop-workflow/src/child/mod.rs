@@ -110,16 +110,8 @@ impl Child<'_> {
         let callers = std::iter::once(caller(cx)).chain(cx.workflow.callers.clone()).collect();
         Ok(match self.file {
             ChildFile::Pipeline(pipeline) if cx.host.streams.is_one(&pipeline.file) => {
-                let (host, pipeline, run) = (cx.host.clone(), pipeline.file.clone(), run.clone());
-                Box::new(move || {
-                    run_stream(
-                        &host,
-                        &Pipeline::new(pipeline, &host.registry),
-                        launch,
-                        &run,
-                        callers,
-                    )
-                })
+                let (host, pipeline, run) = (cx.host.clone(), pipeline.clone(), run.clone());
+                Box::new(move || run_stream(&host, &pipeline, launch, &run, callers))
             }
             ChildFile::Pipeline(pipeline) => {
                 let (plan, run) = (Plan::new(cx.host, pipeline, launch)?, run.clone());
