@@ -203,8 +203,7 @@ fn local_run_configuration(project: &Project) -> Option<String> {
     if is_local(None) {
         return None;
     }
-    project
-        .metadata_names("pipeline-run-configuration")
-        .into_iter()
-        .find(|name| is_local(Some(name)))
+    let stored = project.metadata_names("pipeline-run-configuration");
+    // `local` needs no file.
+    stored.into_iter().chain(["local".to_owned()]).find(|name| is_local(Some(name)))
 }
