@@ -48,12 +48,10 @@ test("in every file, changing one setting and saving changes only that setting's
   cpSync(process.env.HOP_SUITE ?? "HOP_SUITE is not set", penstock.home, { recursive: true });
   execFileSync("chmod", ["-R", "u+w", penstock.home]);
   const { origin, searchParams } = new URL(await penstock.ui());
+  const headers = { Authorization: `Bearer ${searchParams.get("token")}` };
+  expect((await request.post(`${origin}/v1/session`, { headers })).status()).toBe(204);
   async function send<T>(method: string, path: string, data?: object): Promise<T> {
-    const reply = await request.fetch(`${origin}/v1/project${path}`, {
-      method,
-      data,
-      headers: { Authorization: `Bearer ${searchParams.get("token")}` },
-    });
+    const reply = await request.fetch(`${origin}/v1/project${path}`, { method, data });
     if (!reply.ok()) throw new Error(`${method} ${path}: ${await reply.text()}`);
     return (await reply.json()) as T;
   }

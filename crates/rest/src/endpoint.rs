@@ -18,6 +18,8 @@ pub struct Route {
     /// Without one, it needs no token.
     pub(crate) role: Option<Role>,
     pub(crate) status: StatusCode,
+    /// It asks [`crate::Access::token_to_trade`] who the caller is.
+    pub(crate) signs_in: bool,
 }
 
 type Handler<S> = dyn Fn(&Arc<S>, &mut Call) -> Result<Response> + Send + Sync;
@@ -35,7 +37,8 @@ pub struct Description {
 }
 
 fn route(method: Method, path: &str, summary: &str, role: Role, status: StatusCode) -> Route {
-    Route { method, path: path.to_owned(), summary: summary.to_owned(), role: Some(role), status }
+    let (path, summary) = (path.to_owned(), summary.to_owned());
+    Route { method, path, summary, role: Some(role), status, signs_in: false }
 }
 
 pub fn get(path: &str, summary: &str) -> Route {
@@ -66,6 +69,10 @@ impl Route {
 
     pub fn open(self) -> Self {
         Self { role: None, ..self }
+    }
+
+    pub(crate) fn signing_in(self) -> Self {
+        Self { signs_in: true, ..self }
     }
 
     pub fn answers(self, status: u16) -> Self {

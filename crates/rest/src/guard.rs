@@ -19,6 +19,11 @@ pub trait Access: Send + Sync + 'static {
 
     fn token_of(&self, secret: &str) -> Result<Option<Token>>;
 
+    /// Signing in may take a token that is good for nothing else.
+    fn token_to_trade(&self, secret: &str) -> Result<Option<Token>> {
+        self.token_of(secret)
+    }
+
     /// What a browser keeps in its cookie, in exchange for a token.
     fn session_for(&self, secret: &str) -> String {
         secret.to_owned()
@@ -111,17 +116,19 @@ pub fn session_endpoints<S: Access>() -> Vec<Endpoint<S>> {
     vec![
         get("/visitor", "Says whether the caller is signed in").open().to(
             |state: &Arc<S>, call, ()| {
-                let token = call.secret().map_or(Ok(None), |secret| state.token_of(secret))?;
+                let token = call.secret().map_or(Ok(None), |own| state.token_to_trade(own))?;
                 Ok(Json(Visitor { kind: S::KIND, token }))
             },
         ),
         get("/session", "Shows the caller's token")
             .to(|_, call, ()| Ok(Json(Session { kind: S::KIND, token: call.token()?.clone() }))),
-        post("/session", "Trades the token for a cookie").needs(Role::Viewer).answers(204).to(
-            |state: &Arc<S>, call, ()| {
+        post("/session", "Trades the token for a cookie")
+            .needs(Role::Viewer)
+            .signing_in()
+            .answers(204)
+            .to(|state: &Arc<S>, call, ()| {
                 Ok(call.cookie(&state.session_for(call.secret().unwrap_or_default())))
-            },
-        ),
+            }),
         delete("/session", "Drops the cookie")
             .needs(Role::Viewer)
             .to(|_, call, ()| Ok(call.cookie(""))),

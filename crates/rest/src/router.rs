@@ -112,7 +112,11 @@ impl<S: Access> Served<S> {
     fn handle(&self, mut call: Call) -> Result<Response> {
         let (route, handler) = (&self.endpoint.description.route, &self.endpoint.handler);
         if let Some(role) = route.role {
-            let token = self.state.token_of(call.secret().ok_or_else(unauthenticated)?)?;
+            let secret = call.secret().ok_or_else(unauthenticated)?;
+            let token = match route.signs_in {
+                true => self.state.token_to_trade(secret)?,
+                false => self.state.token_of(secret)?,
+            };
             call.token.insert(token.ok_or_else(unauthenticated)?).role.require(role)?;
         }
         let mut response = handler(&self.state, &mut call)?;

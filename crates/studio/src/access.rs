@@ -38,6 +38,10 @@ impl Access for Studio {
     const KIND: &str = "project";
 
     fn token_of(&self, secret: &str) -> Result<Option<Token>> {
+        Ok(is_same(&self.keys.session, secret).then(|| self.keys.token.clone()))
+    }
+
+    fn token_to_trade(&self, secret: &str) -> Result<Option<Token>> {
         let Keys { ticket, session, token } = &self.keys;
         let is_known = ticket.lock().iter().chain([session]).any(|own| is_same(own, secret));
         Ok(is_known.then(|| token.clone()))
