@@ -78,12 +78,17 @@ fn revision_of(bytes: &[u8]) -> Revision {
     Revision { revision: hex::encode(Sha256::digest(bytes)) }
 }
 
+fn check_size(bytes: u64) -> Result<()> {
+    match bytes > MOST_BYTES {
+        true => Err(Refusal::new(413, "too_large", "the console opens files of up to 8 MB")),
+        false => Ok(()),
+    }
+}
+
 impl Place {
     fn bytes(&self) -> Result<Vec<u8>> {
-        match self.path.metadata()?.len() > MOST_BYTES {
-            true => Err(Refusal::new(413, "too_large", "the console opens files of up to 8 MB")),
-            false => Ok(fs::read(&self.path)?),
-        }
+        check_size(self.path.metadata()?.len())?;
+        Ok(fs::read(&self.path)?)
     }
 
     pub fn read(&self) -> Result<Document> {
@@ -147,6 +152,7 @@ impl Studio {
         };
         check_unchanged()?;
         let (text, target) = (place.text_of(content)?, place.path.canonicalize()?);
+        check_size(text.len() as u64)?;
         let permissions = target.metadata()?.permissions();
         if permissions.readonly() {
             return Err(Refusal::conflict("read_only", format!("{path} is read-only")));

@@ -106,9 +106,11 @@ impl Studio {
         let wrong = || Refusal::invalid("path", "it is no .hpl, .hwf, .sql or spark-pipeline.yml");
         let (kind, path) = (FileKind::of(relative).ok_or_else(wrong)?, root.join(relative));
         let real = path.ancestors().find_map(|own| own.canonicalize().ok());
-        match real.is_some_and(|real| real.starts_with(root)) {
-            true => Ok(Place { path, kind }),
-            false => Err(Refusal::new(403, "outside_project", "a link leads out of the project")),
+        match real.filter(|real| real.starts_with(root)) {
+            None => Err(Refusal::new(403, "outside_project", "a link leads out of the project")),
+            // A link can give any file the name of a definition.
+            Some(real) if real.is_file() && FileKind::of(&real).is_none() => Err(wrong()),
+            Some(_) => Ok(Place { path, kind }),
         }
     }
 

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -66,6 +67,9 @@ impl Setup {
         ];
         let switches =
             [("--full-refresh-all", self.full_refresh), ("--continuous", self.continuous)];
+        if values.iter().filter_map(|own| own.1.as_ref()).any(|own| own.contains('\0')) {
+            return Err(Refusal::invalid("setup", "it must not hold a null character"));
+        }
         let values =
             values.into_iter().filter_map(|(name, own)| Some(format!("--{name}={}", own?)));
         Ok(values.chain(switches.iter().filter(|own| own.1).map(|own| own.0.to_owned())).collect())
@@ -112,6 +116,8 @@ impl Studio {
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(log)
+            // Ctrl-C and the closing socket would be two signals, and then no run tidies up.
+            .process_group(0)
             .spawn()
             .map_err(|cause| Refusal::internal(format!("cannot start penstock again: {cause}")))?;
         // A task that has gone shows at the reading end.
