@@ -84,6 +84,18 @@ class Batches(ServerTest):
             "reserved", self.cli("version", "trigger", "merged", "--set", "penstock.x=1", status=2)
         )
 
+    def test_a_graph_shows_no_secret(self):
+        (self.data / "secrets.properties").write_text("place=sesame-1234\n")
+        (self.home / "sesame-1234").mkdir()
+        (self.home / "sesame-1234/rows.json").write_text('{"n": 1}\n')
+        query = f"SELECT * FROM json.`{self.home}/${{PLACE}}`"
+        folder = self.sql("drawn", f"CREATE MATERIALIZED VIEW v AS {query}")
+        self.cli("deploy", folder, "--schedule", "now", "--set", "PLACE=${secret:place}", "--wait")
+        graph = self.get(f"/jobs/{self.jobs('drawn')[0]['id']}/graph")
+        self.assertNotIn("sesame", str(graph))
+        self.assertIn("********", graph["edges"][0]["from"])
+        self.assertIn(graph["edges"][0]["from"], [node["name"] for node in graph["nodes"]])
+
     def test_settings_are_read_as_notepad_saves_them(self):
         (self.data / "secrets.properties").write_text("db=sésame-1234\n", "utf-16")
         script = f"echo '${{CITY}} ${{KEY}}' > {self.home}/seen"

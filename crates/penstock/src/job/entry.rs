@@ -1,12 +1,13 @@
 //! Runs or inspects a package's entry file, with the job's catalogs for a warehouse.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use penstock_control::drawing::Drawing;
 use penstock_control::protocol::{Assignment, Inspection};
 use penstock_control::runtime_configuration::Properties;
-use penstock_core::{Code, Error, Result, Run, Secret};
+use penstock_core::{Code, Error, Result, Run, Secret, redact};
 use penstock_hop_model::{Project, ProjectOptions};
 use penstock_hop_pipeline::{Host, Runners, is_workflow, survey};
 use penstock_sql_pipelines::{self as sql, Graph, Refresh, Selection, Spec};
@@ -144,7 +145,7 @@ impl<'a> Entry<'a> {
         if let Some(some) = graph.reprocessing().filter(|_| !all.full_refresh_all) {
             graph = resolve(&project, &bindings, &some).inspect_err(reported)?;
         }
-        self.draw(|| penstock_drawing::of_sql(&graph));
+        self.draw(|| without_secrets(penstock_drawing::of_sql(&graph)));
         graph.problems.iter().for_each(reported);
         let runner = self.meter.runner_of_flags(&project.spec.name).inspect_err(reported)?;
         let mut refresh =
@@ -169,6 +170,19 @@ impl<'a> Entry<'a> {
             }
         }
     }
+}
+
+/// A source is named by its place, with the configuration's values filled in.
+fn without_secrets(mut drawing: Drawing) -> Drawing {
+    let mut seen = HashSet::new();
+    drawing.nodes.retain_mut(|node| {
+        node.name = redact(&node.name);
+        seen.insert(node.name.clone())
+    });
+    for edge in &mut drawing.edges {
+        (edge.from, edge.to) = (redact(&edge.from), redact(&edge.to));
+    }
+    drawing
 }
 
 fn is_sql(entry: &Path) -> bool {
