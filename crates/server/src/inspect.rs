@@ -3,7 +3,8 @@
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Stdio;
 use std::time::Duration;
 
 use penstock_control::protocol::{INSPECT_COMMAND, Inspection};
@@ -56,7 +57,7 @@ impl Server {
         Ok(in_words(project.path(), &problems))
     }
 
-    fn inspect(&self, project: &std::path::Path, inspection: &Inspection) -> Result<Vec<Error>> {
+    fn inspect(&self, project: &Path, inspection: &Inspection) -> Result<Vec<Error>> {
         Ok(self.ask(INSPECT_COMMAND, project, inspection)?.unwrap_or_else(|| {
             vec![Error::limit("reading the project crashed, or took over a minute")]
         }))
@@ -66,12 +67,12 @@ impl Server {
     pub(crate) fn ask<T: DeserializeOwned>(
         &self,
         command: &str,
-        folder: &std::path::Path,
+        folder: &Path,
         question: &impl Serialize,
     ) -> Result<Option<T>> {
         let (mut ours, theirs) = UnixStream::pair()?;
-        let mut child = (Command::new(&self.configuration.program).arg(command))
-            .current_dir(folder)
+        let mut child = self
+            .command(command, folder)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())
@@ -86,7 +87,7 @@ impl Server {
     }
 }
 
-fn in_words(project: &std::path::Path, problems: &[Error]) -> Option<String> {
+fn in_words(project: &Path, problems: &[Error]) -> Option<String> {
     let text = Vec::from_iter(problems.iter().map(Error::to_string)).join("\n");
     (!problems.is_empty()).then(|| text.replace(&format!("{}/", project.display()), ""))
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,6 +20,9 @@ use crate::DataFolder;
 use crate::jobs::Handle;
 
 const ADMIN: &str = "admin";
+/// No process that reads a user's project inherits these.
+const OWN_VARIABLES: [&str; 4] =
+    ["PENSTOCK_TOKEN", "PENSTOCK_WEBHOOK", "PENSTOCK_WAREHOUSE", "HOP_CONFIG_FOLDER"];
 
 pub struct Configuration {
     pub folder: DataFolder,
@@ -99,6 +103,16 @@ impl Server {
 
     pub(crate) fn folder(&self) -> &DataFolder {
         &self.configuration.folder
+    }
+
+    /// One of this binary's hidden commands, to be run in `folder`.
+    pub(crate) fn command(&self, name: &str, folder: &Path) -> Command {
+        let mut command = Command::new(&self.configuration.program);
+        command.arg(name).current_dir(folder);
+        for variable in OWN_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
     }
 
     pub(crate) fn runner(&self, name: &str) -> Result<&Runner> {

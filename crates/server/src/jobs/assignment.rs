@@ -27,23 +27,12 @@ impl Server {
             (self.read(|own| own.get::<Version>(job.version_id))?, self.folder().job(job.id));
         let project = folder.join("project");
         let mut assignment = self.assignment(job, &version, &project)?;
-        files::write_configuration(
-            &folder,
-            &version.settings,
-            &assignment,
-            &assignment.properties,
-        )?;
+        files::write_configuration(&folder, &version.settings, &assignment)?;
         self.reveal_secrets(&mut assignment)?;
-        let mut command = Command::new(&self.configuration.program);
-        command.arg(JOB_COMMAND).arg("--lock").arg(self.folder().pipeline_lock(job.pipeline_id));
+        let mut command = self.command(JOB_COMMAND, &project);
+        command.arg("--lock").arg(self.folder().pipeline_lock(job.pipeline_id));
         command.arg("--graph").arg(folder.join(files::GRAPH));
         self.size(&mut command, &version, self.runner(&version.settings.runner)?);
-        for name in
-            ["PENSTOCK_TOKEN", "PENSTOCK_WEBHOOK", "PENSTOCK_WAREHOUSE", "HOP_CONFIG_FOLDER"]
-        {
-            command.env_remove(name);
-        }
-        command.current_dir(project);
         Ok(Prepared { folder, assignment, command })
     }
 

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use penstock_control::protocol::{Assignment, Sample};
-use penstock_control::runtime_configuration::{Properties, to_text};
+use penstock_control::runtime_configuration::to_text;
 use penstock_control::{Result, Settings, word};
 use serde_json::json;
 
@@ -14,12 +14,11 @@ pub const SAMPLES: &str = "samples.jsonl";
 /// Beyond this, every other sample is dropped.
 const MOST_SAMPLE_BYTES: u64 = 2 << 20;
 
-/// `properties` name their secrets.
+/// The assignment's secrets must not be filled in yet.
 pub fn write_configuration(
     folder: &Path,
     settings: &Settings,
     assignment: &Assignment,
-    properties: &Properties,
 ) -> Result<()> {
     let mut config = Vec::from_iter(
         settings.billing_tag.iter().map(|tag| format!("billing-tag = {}", json!(tag))),
@@ -49,7 +48,7 @@ pub fn write_configuration(
     let job = block("pipeline.job.catalog-versions", base.into_iter().chain(inputs).collect());
     fs::write(folder.join("pipeline-config.conf"), block("pipeline.config", config))?;
     fs::write(folder.join("pipeline-job.conf"), job)?;
-    Ok(fs::write(folder.join("application.properties"), to_text(properties))?)
+    Ok(fs::write(folder.join("application.properties"), to_text(&assignment.properties))?)
 }
 
 pub fn append_sample(folder: &Path, sample: &Sample) -> Result<()> {
