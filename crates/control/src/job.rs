@@ -70,6 +70,7 @@ impl Job {
             metrics: JobMetrics::default(),
         }
     }
+
     pub fn is_live(&self) -> bool {
         matches!(self.state, JobState::Starting | JobState::Running)
     }

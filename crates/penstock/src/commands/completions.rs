@@ -4,9 +4,10 @@ use std::io::Write;
 
 use clap::{Args, CommandFactory};
 use clap_complete::Shell;
-use penstock_core::{Error, Result};
+use penstock_core::Result;
 
 use crate::exit::Exit;
+use crate::terminal;
 
 #[derive(Args)]
 pub struct CompletionsCommand {
@@ -22,9 +23,6 @@ impl CompletionsCommand {
             "penstock",
             &mut script,
         );
-        std::io::stdout()
-            .write_all(&script)
-            .map_err(|cause| Error::io("write", "stdout", cause))?;
-        Ok(Exit::Success)
+        terminal::printed(std::io::stdout().write_all(&script)).map(|()| Exit::Success)
     }
 }

@@ -149,8 +149,7 @@ fn as_table(schema: &Schema, rows: Vec<Row>) -> String {
         schema.iter().map(|field| field.kind.to_string()).collect(),
     ];
     lines.extend(rows.into_iter().map(|row| row.into_iter().map(cell).collect()));
-    let numeric = [ValueType::Integer, ValueType::Number, ValueType::BigNumber];
-    terminal::table(lines, |column| numeric.contains(&schema[column].kind)) + "\n"
+    terminal::table(lines, |column| schema[column].kind.is_numeric()) + "\n"
 }
 
 fn as_csv(schema: &Schema, rows: Vec<Row>) -> csv::Result<String> {
