@@ -92,7 +92,9 @@ impl Address {
             "databasename",
             &percent_encoding::percent_decode_str(database).decode_utf8_lossy(),
         );
-        own.set_port(port).map(|()| own)
+        // Options after the wrong separator end up in the port, and may hold a password.
+        own.set_port(port).map_err(|_| Error::invalid("the port in the JDBC URL is no number"))?;
+        Ok(own)
     }
 
     pub fn unsupported(kind: &str) -> Error {
@@ -153,18 +155,21 @@ impl Address {
     }
 }
 
-/// A value in braces may hold semicolons.
+/// A value in braces may hold semicolons, and doubles each closing brace.
 fn semicolon_options(mut rest: &str) -> impl Iterator<Item = (&str, String)> {
     std::iter::from_fn(move || {
         let (key, after) = rest.trim_start_matches(';').split_once('=')?;
         let value;
-        (value, rest) = match after.strip_prefix('{') {
-            Some(inner) => {
-                inner.split_once("};").unwrap_or((inner.strip_suffix('}').unwrap_or(inner), ""))
-            }
-            None => after.split_once(';').unwrap_or((after, "")),
+        let Some(inner) = after.strip_prefix('{') else {
+            (value, rest) = after.split_once(';').unwrap_or((after, ""));
+            return Some((key, value.to_owned()));
         };
-        Some((key, value.replace("}}", "}")))
+        let (bytes, mut end) = (inner.as_bytes(), 0);
+        while !matches!(bytes[end..], [] | [b'}'] | [b'}', b';', ..]) {
+            end += if bytes[end..].starts_with(b"}}") { 2 } else { 1 };
+        }
+        rest = inner.get(end + 1..).unwrap_or_default();
+        Some((key, inner[..end].replace("}}", "}")))
     })
 }
 

@@ -283,8 +283,8 @@ impl Driver for MySql {
     ) -> Option<Result<Vec<Row>>> {
         let rest = sql
             .strip_prefix("SELECT ")
-            .filter(|own| own.starts_with('`') && own.ends_with(" LIMIT 1"))?;
-        let (mut all, _) = (Vec::new(), limit?);
+            .filter(|own| limit.is_some() && own.starts_with('`') && own.ends_with(" LIMIT 1"))?;
+        let mut all = Vec::new();
         for (part, rows) in cells.rows.chunks(QUERIES_AT_ONCE).enumerate() {
             let position =
                 |index: usize| Param::integer((part * QUERIES_AT_ONCE + index + 1) as i64);

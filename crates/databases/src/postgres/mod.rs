@@ -10,6 +10,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::{SinkExt, StreamExt, TryStreamExt};
 use penstock_core::{Code, Error, Result};
+use penstock_masks::Zone;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::error::Severity;
 use tokio_postgres::types::Type;
@@ -71,11 +72,7 @@ pub(crate) fn open(address: &Address, interrupt: Interrupt) -> Result<Box<dyn Dr
         Security::Preferred => SslMode::Prefer,
         _ => SslMode::Require,
     });
-    // In a zone's name, the sign of an offset is reversed.
-    let zone = address
-        .zone
-        .name()
-        .map_or(format!("UTC{:+}", -address.zone.offset_at(0) / 3_600_000), str::to_owned);
+    let zone = zone_name(address.zone);
     let path = address
         .option("currentschema")
         .map(|own| format!(" -c search_path={}", own.replace(' ', "\\ ")));
@@ -94,6 +91,14 @@ pub(crate) fn open(address: &Address, interrupt: Interrupt) -> Result<Box<dyn Dr
         Type::VARCHAR
     };
     Ok(Box::new(Postgres { client, waiter, tls, text_type, prepared: HashMap::new() }))
+}
+
+fn zone_name(zone: Zone) -> String {
+    let minutes = zone.offset_at(0) / 60_000;
+    // In a zone's name, the sign of an offset is reversed.
+    let (sign, minutes) = (if minutes > 0 { '-' } else { '+' }, minutes.abs());
+    let by_offset = || format!("UTC{sign}{:02}:{:02}", minutes / 60, minutes % 60);
+    zone.name().map_or_else(by_offset, str::to_owned)
 }
 
 impl Postgres {
@@ -271,7 +276,8 @@ impl Driver for Postgres {
 
     fn script(&mut self, sql: &str) -> Result<u64> {
         // What was prepared may describe tables as they were.
-        if ["ALTER", "CREATE", "DROP"].iter().any(|word| sql.to_uppercase().contains(word)) {
+        let capitals = sql.to_uppercase();
+        if ["ALTER", "CREATE", "DROP"].iter().any(|word| capitals.contains(word)) {
             self.prepared.clear();
         }
         self.wait(async {
