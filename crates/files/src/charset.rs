@@ -119,6 +119,13 @@ impl Charset {
         }
     }
 
+    /// As [`encode`](Self::encode), into bytes of their own.
+    pub fn encoded(&self, text: &str) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.encode(text, &mut bytes);
+        bytes
+    }
+
     /// Bytes that are not in the charset become U+FFFD.
     pub fn decode<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
         if self.is_utf8() {

@@ -22,7 +22,7 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>> {
         }
         joined.push_str(line);
         let (key, value) = split(&joined);
-        pairs.push((unescape(key)?, unescape(value)?));
+        pairs.push((unescape(key, key)?, unescape(value, key)?));
     }
     Ok(pairs)
 }
@@ -62,7 +62,8 @@ fn split(line: &str) -> (&str, &str) {
     (key, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANKS))
 }
 
-fn unescape(text: &str) -> Result<String> {
+/// An error names only `key`, as the value may be a password.
+fn unescape(text: &str, key: &str) -> Result<String> {
     let (mut letters, mut units) = (text.chars(), Vec::new());
     while let Some(letter) = letters.next() {
         let letter = match (letter == '\\').then(|| letters.next()).flatten() {
@@ -75,7 +76,8 @@ fn unescape(text: &str) -> Result<String> {
                 let digits: String = letters.by_ref().take(4).collect();
                 let unit = u16::from_str_radix(&digits, 16).ok().filter(|_| digits.len() == 4);
                 units.push(unit.ok_or_else(|| {
-                    Error::bad_value(format!("\\u needs four hex digits in {}", quoted(text)))
+                    let key = quoted(key);
+                    Error::bad_value(format!("\\u needs four hex digits in the entry {key}"))
                         .hint("write a backslash as \\\\")
                 })?);
                 continue;

@@ -13,11 +13,11 @@ mod tokens;
 
 use penstock_hop_pipeline::Plugin;
 
-/// The parts from which other crates build transforms that read and write text.
 pub use output_names::{Claims, NameSuffix, start_time};
 pub use result_files::ResultFiles;
 pub use schema_definition::{FieldDefinition, SchemaDefinition};
 
+/// The parts from which other crates build transforms that read and write text.
 pub mod text {
     pub use crate::text_input::chunk_bytes;
     pub use crate::text_input::columns::Conversion;

@@ -58,24 +58,19 @@ impl Transform for TextFileOutput {
             cells.push(writer.with_text_options(null_text, &quoting, &charset));
         }
 
-        let encoded = |text: &str| {
-            let mut bytes = Vec::new();
-            charset.encode(text, &mut bytes);
-            bytes
-        };
         let line_end = line_end(&self.format);
         let layout = Layout {
             bom: charset.bom(),
-            names: encoded(&(names.join(&separator) + line_end)),
-            ending: self.ending(cx).map(|text| encoded(&text)),
+            names: charset.encoded(&(names.join(&separator) + line_end)),
+            ending: self.ending(cx).map(|text| charset.encoded(&text)),
         };
         let name_column = self
             .name_in_field
             .then(|| cx.main().column(&self.name_field)?.as_type(cx.rules(), ValueType::String));
         let formatter = LineFormatter {
             cells,
-            separator: encoded(&separator),
-            line_end: encoded(line_end),
+            separator: charset.encoded(&separator),
+            line_end: charset.encoded(line_end),
             name_column: name_column.transpose()?,
         };
         let destination = Ordered::new(Destination::new(self, layout, cx)?);

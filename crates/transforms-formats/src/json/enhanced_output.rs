@@ -10,7 +10,7 @@ use penstock_transforms_files::NameSuffix;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{encoded, json_of};
+use super::values::json_of;
 use crate::writing::{Files, NO_SUFFIX, Operation, Values, Written, with_text};
 
 /// Turns each run of rows with equal keys into JSON, which a second such transform can nest.
@@ -278,8 +278,7 @@ impl Groups {
 
     fn file(&mut self, item: Json<'static>, out: &Output) -> Result<()> {
         self.for_file.extend(self.files.is_some().then_some(item));
-        if self.for_file.len() == self.settings.split_after.max(1) && self.settings.split_after > 0
-        {
+        if self.settings.split_after > 0 && self.for_file.len() == self.settings.split_after {
             self.write_file(out)
         } else {
             Ok(())
@@ -299,7 +298,7 @@ impl Groups {
         let part =
             if self.settings.split_after > 0 { format!("_{}", self.parts) } else { String::new() };
         self.parts += 1;
-        files.write_whole(&files.path(&part)?, &encoded(&text, &self.charset), out.cx())
+        files.write_whole(&files.path(&part)?, &self.charset.encoded(&text), out.cx())
     }
 }
 

@@ -10,7 +10,7 @@ use penstock_transforms_files::NameSuffix;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{encoded, json_of};
+use super::values::json_of;
 use crate::writing::{Files, NO_SUFFIX, Operation, Written, with_text};
 
 /// Writes blocks of rows as JSON, to a file each or into a field.
@@ -161,7 +161,7 @@ struct Blocks {
 impl Blocks {
     fn write(&mut self, text: &str) -> Result<()> {
         self.text.iter_mut().for_each(|own| *own += text);
-        self.files.as_mut().map_or(Ok(()), |files| files.write(&encoded(text, &self.charset)))
+        self.files.as_mut().map_or(Ok(()), |files| files.write(&self.charset.encoded(text)))
     }
 
     fn open_file(&mut self, out: &Output) -> Result<()> {

@@ -84,9 +84,3 @@ pub fn json_of(values: &Values, row: usize) -> Result<Json<'static>> {
         _ => values.text(row).map_or(Json::Null, |text| Json::Text(text.to_owned().into())),
     })
 }
-
-pub fn encoded(text: &str, charset: &Charset) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    charset.encode(text, &mut bytes);
-    bytes
-}
