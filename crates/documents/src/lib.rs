@@ -1,4 +1,4 @@
-//! JSON, YAML and XML documents, and the paths that select from them.
+//! JSON, YAML, XML, Avro and spreadsheets, with JSONPath and XPath.
 
 pub mod avro;
 mod cursor;

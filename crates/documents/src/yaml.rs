@@ -55,7 +55,9 @@ pub fn parse(text: &str, mut typed: impl FnMut(&str, &Json)) -> Result<Vec<Json<
         if anchor != 0 {
             anchors.insert(anchor, value.clone());
         }
-        open.last_mut().into_iter().zip([value]).for_each(|((_, items), value)| items.push(value));
+        if let Some((_, items)) = open.last_mut() {
+            items.push(value);
+        }
     }
     Ok(open.pop().unwrap_or_default().1)
 }
@@ -98,7 +100,8 @@ fn object(items: Vec<Json<'static>>) -> Json<'static> {
             (name, value) => own.push((name.to_owned().into(), value)),
         }
     }
-    Json::object([merged, own].concat())
+    merged.extend(own);
+    Json::object(merged)
 }
 
 fn scalar(text: &str) -> Option<Json<'static>> {

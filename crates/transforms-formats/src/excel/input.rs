@@ -160,10 +160,7 @@ impl Transform for ExcelInput {
         sheets.extend(sheets.is_empty().then(Sheet::default));
         let format = Sheets {
             names: parts.iter().map(|own| own.field.name.to_string()).collect(),
-            columns: parts
-                .iter()
-                .map(|own| Conversions::new(cx, &own.field))
-                .collect::<Result<_>>()?,
+            columns: parts.iter().map(|own| Conversions::new(cx, &own.field)).collect(),
             sheets,
             password: password(cx.variables(), &self.password)?,
             has_header: self.header,
@@ -215,7 +212,7 @@ struct Conversions {
 }
 
 impl Conversions {
-    fn new(cx: &PlanContext, field: &Field) -> Result<Self> {
+    fn new(cx: &PlanContext, field: &Field) -> Self {
         let source = |kind| {
             if field.kind == ValueType::String && field.mask.is_some() {
                 field.retyped(kind)
@@ -225,7 +222,7 @@ impl Conversions {
         };
         let from = [ValueType::Number, ValueType::Date, ValueType::Boolean]
             .map(|kind| Converter::new(cx.rules(), &source(kind), field));
-        Ok(Self { kind: field.kind, from })
+        Self { kind: field.kind, from }
     }
 }
 

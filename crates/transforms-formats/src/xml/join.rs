@@ -112,6 +112,18 @@ fn first_element(tree: &Tree, path: &str) -> Result<NodeId> {
     found.ok_or_else(|| Error::bad_value(format!("the XPath {} finds no element", quoted(path))))
 }
 
+/// From the inside out, so that one which held only empty elements goes too. The root stays.
+fn remove_empty_elements(tree: &mut Tree) {
+    for id in (Tree::ROOT + 1..tree.nodes.len()).rev() {
+        let mut children = std::mem::take(&mut tree.nodes[id].children);
+        children.retain(|&child| {
+            let node = &tree.nodes[child];
+            node.kind != Kind::Element || !node.attributes.is_empty() || !node.children.is_empty()
+        });
+        tree.nodes[id].children = children;
+    }
+}
+
 impl Operator for Joining {
     fn run(self: Box<Self>, all: Vec<Batches>, out: &mut Emitter) -> Result<()> {
         let [_, targets, sources] = inputs(all)?;
@@ -143,13 +155,8 @@ impl Operator for Joining {
                 .map_err(|error| error.in_data(batch.position(at)))?;
             }
         }
-        for id in (2..tree.nodes.len()).rev().filter(|_| self.omits_empty) {
-            let node = &tree.nodes[id];
-            if node.kind == Kind::Element && node.attributes.is_empty() && node.children.is_empty()
-            {
-                let parent = node.parent;
-                tree.nodes[parent].children.retain(|own| *own != id);
-            }
+        if self.omits_empty {
+            remove_empty_elements(&mut tree);
         }
         out.emit(with_text(
             &row,

@@ -163,10 +163,15 @@ impl Row<'_> {
 /// An element without content becomes one tag.
 fn close(name: &str, out: &mut String) {
     let last_tag = out.rfind('<').map_or("", |at| &out[at..]);
+    // An attribute's value and the text after the tag may both hold a `>`.
+    let mut is_quoted = false;
+    let tag_end = last_tag.find(|letter: char| {
+        is_quoted ^= letter == '"';
+        letter == '>' && !is_quoted
+    });
     let is_bare = !last_tag.starts_with("</")
         && !last_tag.ends_with("/>")
-        && last_tag.split('"').step_by(2).flat_map(|own| own.matches('>')).count() == 1
-        && last_tag.ends_with('>');
+        && tag_end.is_some_and(|at| at + 1 == last_tag.len());
     if is_bare { out.insert(out.len() - 1, '/') } else { out.extend(["</", name, ">"]) }
 }
 

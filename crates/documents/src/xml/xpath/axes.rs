@@ -28,15 +28,13 @@ pub enum Test {
 }
 
 impl Axis {
-    /// The nearest comes first.
-    pub fn nodes(self, tree: &Tree, from: NodeId, test: &Test) -> Vec<NodeId> {
+    /// The nearest comes first, and there are no more than `most`.
+    pub fn nodes(self, tree: &Tree, from: NodeId, test: &Test, most: usize) -> Vec<NodeId> {
         let node = &tree.nodes[from];
-        let siblings = || {
-            tree.nodes[node.parent]
-                .children
-                .iter()
-                .copied()
-                .filter(|_| from != Tree::ROOT && node.kind != Kind::Attribute)
+        // Those before it, and those after it.
+        let siblings = || -> (&[NodeId], &[NodeId]) {
+            let all = &tree.nodes[node.parent].children;
+            all.binary_search(&from).map(|at| (&all[..at], &all[at + 1..])).unwrap_or_default()
         };
         let all: Box<dyn Iterator<Item = NodeId>> = match self {
             Self::Ancestor => Box::new(tree.ancestors(from)),
@@ -53,12 +51,12 @@ impl Axis {
             Self::Following => {
                 Box::new(tree.subtree(from).last().unwrap_or(from) + 1..tree.nodes.len())
             }
-            Self::FollowingSibling => Box::new(siblings().filter(|&own| own > from)),
+            Self::FollowingSibling => Box::new(siblings().1.iter().copied()),
             Self::Parent => Box::new(tree.ancestors(from).take(1)),
             Self::Preceding => Box::new(
                 (0..from).rev().filter(|&own| tree.ancestors(from).all(|above| above != own)),
             ),
-            Self::PrecedingSibling => Box::new(siblings().rev().filter(|&own| own < from)),
+            Self::PrecedingSibling => Box::new(siblings().0.iter().rev().copied()),
             Self::Itself => Box::new([from].into_iter()),
         };
         let principal = if self == Self::Attribute { Kind::Attribute } else { Kind::Element };
@@ -75,6 +73,6 @@ impl Axis {
                         || name.strip_prefix("*:") == Some(local_name(&own.name)))
             }
         };
-        all.filter(passes).collect()
+        all.filter(passes).take(most).collect()
     }
 }

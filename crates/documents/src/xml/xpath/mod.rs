@@ -138,8 +138,16 @@ impl<'a> Context<'a> {
                 Value::Nodes(self.filter(self.value(start).into_nodes(), predicates))
             }
             Expression::Path(start, steps) => steps.iter().fold(self.value(start), |from, step| {
+                // So that `preceding-sibling::a[1]` does not walk all siblings for each row.
+                let most = match step.predicates.first() {
+                    Some(Expression::Number(position)) => *position as usize,
+                    _ => usize::MAX,
+                };
                 let reached = |node| {
-                    self.filter(step.axis.nodes(self.tree, node, &step.test), &step.predicates)
+                    self.filter(
+                        step.axis.nodes(self.tree, node, &step.test, most),
+                        &step.predicates,
+                    )
                 };
                 in_order(from.into_nodes().into_iter().flat_map(reached).collect())
             }),
