@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use penstock_core::{Batch, Error, Output, Result, StagedFile, Stateful, Task, WriteMode};
 use penstock_databases::Dialect;
 use penstock_files::charset::Charset;
+use penstock_files::file_set::prepare_folder;
 use penstock_hop_pipeline::{Column, PlanContext, Step, Transform};
 use penstock_hop_values::{Formatter, ValueType};
 use penstock_transforms_files::{NameSuffix, ResultFiles};
@@ -176,10 +177,7 @@ impl Scripting {
             .map(|own| format!("_{own}"))
             .unwrap_or_default();
         let path = PathBuf::from(format!("{}{number}{}", self.name.0, self.name.1));
-        path.parent()
-            .filter(|_| self.creates_folder)
-            .map(penstock_files::disk::create_folder)
-            .transpose()?;
+        prepare_folder(&path, self.creates_folder, out.cx().run())?;
         self.results.add(&path);
         let file = penstock_storage::stage(out.cx(), &path, self.mode)?;
         self.file = Some((path, std::io::BufWriter::new(file)));
@@ -220,8 +218,7 @@ impl Stateful for Scripting {
             });
             let statement =
                 format!("{}{}{}", self.start, Vec::from_iter(values).join(","), self.end);
-            let mut bytes = Vec::new();
-            self.charset.encode(&(std::mem::take(&mut self.preamble) + &statement), &mut bytes);
+            let bytes = self.charset.encoded(&(std::mem::take(&mut self.preamble) + &statement));
             if let Some((path, file)) = &mut self.file {
                 file.write_all(&bytes).map_err(|cause| Error::io("write", path, cause))?;
             }

@@ -17,8 +17,7 @@ pub use self::exec_sql_row::ExecSqlRow;
 
 pub fn read_script(path: &Path, encoding: &str) -> Result<String> {
     let bytes = std::fs::read(path).map_err(|cause| Error::io("read", path, cause))?;
-    let (charset, skipped) = Charset::from_bom(&bytes).unwrap_or((Charset::named(encoding)?, 0));
-    Ok(charset.decode(&bytes[skipped..]).into_owned())
+    Ok(Charset::named(encoding)?.decode_file(&bytes).into_owned())
 }
 
 /// The text of `file` if one is named, or else `sql`.
