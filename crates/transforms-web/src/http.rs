@@ -6,7 +6,7 @@ use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::caller::{Call, Part, Retries, part};
+use crate::call::{Call, Part, Retries, part};
 use crate::client::Access;
 
 /// Sends a GET for each row, or one if no hop comes in, and adds the reply. Status 401 fails the row.

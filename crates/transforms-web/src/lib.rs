@@ -1,5 +1,6 @@
 //! Hop's transforms that call web services.
 
+mod call;
 mod caller;
 mod client;
 mod http;

@@ -7,7 +7,7 @@ use penstock_hop_pipeline::{PlanContext, Step, Transform};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::caller::{Call, Part, Retries, part};
+use crate::call::{Call, Part, Retries, part};
 use crate::client::{Access, Connection};
 
 /// Calls a web service for each row, or once if no hop comes in, and adds the reply, whatever its status.
