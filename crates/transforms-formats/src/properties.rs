@@ -17,13 +17,10 @@ use crate::writing::{Files, NO_SUFFIX, Written};
 #[serde(default)]
 pub struct PropertyOutput {
     /// The incoming field with the key.
-    #[serde(rename = "keyfield")]
     keyfield: String,
     /// The one with the value.
-    #[serde(rename = "valuefield")]
     valuefield: String,
     /// The first line.
-    #[serde(rename = "comment")]
     comment: String,
     /// Takes the file's name from a field. A change of it starts the next file.
     #[serde(rename = "fileNameInField")]

@@ -44,7 +44,6 @@ pub struct YamlInput {
     #[serde(rename = "IsAFile")]
     names_file: bool,
     /// The files' character set.
-    #[serde(rename = "encoding")]
     encoding: String,
     /// Skips files of no bytes.
     #[serde(rename = "IsIgnoreEmptyFile")]
@@ -53,32 +52,25 @@ pub struct YamlInput {
     #[serde(rename = "doNotFailIfNoFile")]
     allows_no_files: bool,
     /// Adds each file to the result files.
-    #[serde(rename = "addresultfile")]
     addresultfile: bool,
     /// The most rows to give; 0 for all.
-    #[serde(rename = "limit")]
     limit: i64,
     /// The fields to fill.
     #[serde(rename = "fields/field")]
     fields: Vec<YamlField>,
     /// Adds the file's full name.
-    #[serde(rename = "include")]
     include: bool,
     /// The name of the field with it.
-    #[serde(rename = "include_field")]
     include_field: String,
     /// Adds the row's number.
-    #[serde(rename = "rownum")]
     rownum: bool,
     /// The name of the field with it.
-    #[serde(rename = "rownum_field")]
     rownum_field: String,
 }
 
 value_field! {
     YamlField ["name" "type" "format" "length" "precision" "currency" "decimal" "group" "trim_type" "repeat"] {
     /// Where its values are.
-    #[serde(rename = "path")]
     #[schemars(extend("inject" = "path"))]
     path: String,
     }

@@ -23,7 +23,6 @@ use crate::client::Access;
 #[serde(default)]
 pub struct Http {
     /// The URL.
-    #[serde(rename = "url")]
     #[schemars(extend("inject" = "URL"))]
     url: String,
     /// Takes it from a field.
@@ -35,7 +34,6 @@ pub struct Http {
     #[schemars(extend("inject" = "URL_FIELD"))]
     url_field: String,
     /// The replies' character set.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
     #[serde(rename = ".")]
@@ -73,11 +71,9 @@ pub struct Http {
 #[schemars(rename = "HttpArgument")]
 struct Argument {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "ARGUMENT_FIELD"))]
     name: String,
     /// Its name in the query.
-    #[serde(rename = "parameter")]
     #[schemars(extend("inject" = "ARGUMENT_PARAMETER"))]
     parameter: String,
 }
@@ -87,11 +83,9 @@ struct Argument {
 #[schemars(rename = "HttpHeader")]
 struct Header {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "HEADER_FIELD"))]
     name: String,
     /// The header's name.
-    #[serde(rename = "parameter")]
     #[schemars(extend("inject" = "HEADER_PARAMETER"))]
     parameter: String,
 }

@@ -27,11 +27,9 @@ use crate::client::{Access, Connection};
 #[serde(default)]
 pub struct Rest {
     /// A REST connection, with the base URL, the login, the proxy and the time-outs.
-    #[serde(rename = "connection_name")]
     #[schemars(extend("inject" = "CONNECTION_NAME"))]
     connection_name: String,
     /// The URL.
-    #[serde(rename = "url")]
     #[schemars(extend("inject" = "URL"))]
     url: String,
     /// Takes it from a field.
@@ -43,7 +41,6 @@ pub struct Rest {
     #[schemars(extend("inject" = "URL_FIELD"))]
     url_field: String,
     /// The method; `GET` by default.
-    #[serde(rename = "method")]
     #[schemars(extend("inject" = "METHOD"))]
     method: String,
     /// Takes it from a field.
@@ -131,11 +128,9 @@ pub struct Rest {
 #[schemars(rename = "RestHeader")]
 struct Header {
     /// The incoming field.
-    #[serde(rename = "field")]
     #[schemars(extend("inject" = "HEADER_FIELD_FIELD"))]
     field: String,
     /// The header's name.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "HEADER_FIELD_NAME"))]
     name: String,
 }
@@ -145,11 +140,9 @@ struct Header {
 #[schemars(rename = "RestParameter")]
 struct Parameter {
     /// The incoming field.
-    #[serde(rename = "field")]
     #[schemars(extend("inject" = "PARAMETER_FIELD"))]
     field: String,
     /// Its name in the query.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "PARAMETER_NAME"))]
     name: String,
 }
@@ -158,11 +151,9 @@ struct Parameter {
 #[serde(default)]
 struct MatrixParameter {
     /// The incoming field.
-    #[serde(rename = "field")]
     #[schemars(extend("inject" = "MATRIX_PARAMETER_FIELD"))]
     field: String,
     /// Its name in the path.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "MATRIX_PARAMETER_NAME"))]
     name: String,
 }

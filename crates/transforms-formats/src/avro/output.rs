@@ -36,23 +36,18 @@ const TYPES: [(&str, ValueType); 7] = [
 #[serde(default)]
 pub struct AvroOutput {
     /// `BinaryFile` or `BinaryField`.
-    #[serde(rename = "output_type")]
     #[schemars(extend("inject" = "output_type"))]
     output_type: String,
     /// That field.
-    #[serde(rename = "output_field_name")]
     #[schemars(extend("inject" = "output_field_name"))]
     output_field_name: String,
     /// The file.
-    #[serde(rename = "filename")]
     #[schemars(extend("inject" = "filename"))]
     filename: String,
     /// `none`, `deflate` or `snappy`.
-    #[serde(rename = "compressiontype")]
     #[schemars(extend("inject" = "compressiontype"))]
     compressiontype: String,
     /// The file with the schema.
-    #[serde(rename = "schemafilename")]
     #[schemars(extend("inject" = "schemafilename"))]
     schemafilename: String,
     /// Makes the schema from the fields.
@@ -64,15 +59,12 @@ pub struct AvroOutput {
     #[schemars(extend("inject" = "write_schema_file"))]
     writes_schema: bool,
     /// Its namespace.
-    #[serde(rename = "namespace")]
     #[schemars(extend("inject" = "namespace"))]
     namespace: String,
     /// Its name.
-    #[serde(rename = "recordname")]
     #[schemars(extend("inject" = "recordname"))]
     recordname: String,
     /// Its description.
-    #[serde(rename = "doc")]
     #[schemars(extend("inject" = "doc"))]
     doc: String,
     /// The fields to write.
@@ -91,11 +83,9 @@ pub struct AvroOutput {
     #[schemars(extend("inject" = "haspartno"))]
     add_partition: bool,
     /// Adds the date.
-    #[serde(rename = "add_date")]
     #[schemars(extend("inject" = "add_date"))]
     add_date: bool,
     /// Adds the time.
-    #[serde(rename = "add_time")]
     #[schemars(extend("inject" = "add_time"))]
     add_time: bool,
     /// Adds the start of the run in the mask below instead.
@@ -117,19 +107,15 @@ pub struct AvroOutput {
 #[schemars(rename = "AvroMember")]
 struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "name"))]
     name: String,
     /// Its path in the record, with dots between nested names.
-    #[serde(rename = "avroname")]
     #[schemars(extend("inject" = "avroname"))]
     avroname: String,
     /// 1 to 7: boolean, double, float, int, long, string or enum.
-    #[serde(rename = "avrotype")]
     #[schemars(extend("inject" = "avrotype"))]
     avrotype: usize,
     /// It may be null.
-    #[serde(rename = "nullable")]
     #[schemars(extend("inject" = "nullable"))]
     nullable: bool,
 }

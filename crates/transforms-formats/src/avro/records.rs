@@ -30,15 +30,12 @@ fn record_field(cx: &PlanContext, name: &str) -> Field {
 #[serde(default)]
 pub struct AvroFileInput {
     /// The incoming field with the file's name.
-    #[serde(rename = "data_filename_field")]
     #[schemars(extend("inject" = "data_filename_field"))]
     data_filename_field: String,
     /// The new field.
-    #[serde(rename = "output_field")]
     #[schemars(extend("inject" = "output_field"))]
     output_field: String,
     /// The most rows to give; 0 for all.
-    #[serde(rename = "rows_limit")]
     #[schemars(extend("inject" = "rows_limit"))]
     rows_limit: String,
 }
@@ -84,15 +81,12 @@ impl Format for Container {
 #[serde(default)]
 pub struct AvroDecode {
     /// The incoming field with the record.
-    #[serde(rename = "source_field")]
     #[schemars(extend("inject" = "source_field"))]
     source_field: String,
     /// That field is not passed on.
-    #[serde(rename = "remove_source_field")]
     #[schemars(extend("inject" = "remove_source_field"))]
     remove_source_field: bool,
     /// A record may lack a member. On by default.
-    #[serde(rename = "ignore_missing")]
     #[schemars(extend("inject" = "ignore_missing"))]
     ignore_missing: Option<bool>,
     /// The fields to add.
@@ -104,26 +98,20 @@ pub struct AvroDecode {
 #[serde(default)]
 struct Decoded {
     /// The member.
-    #[serde(rename = "source_field")]
     source_field: String,
     /// The new field.
-    #[serde(rename = "target_field_name")]
     #[schemars(extend("inject" = "target_field_name"))]
     target_field_name: String,
     /// Its type.
-    #[serde(rename = "target_type")]
     #[schemars(extend("inject" = "target_type"))]
     target_type: ValueType,
     /// Its mask.
-    #[serde(rename = "target_format")]
     #[schemars(extend("inject" = "target_format"))]
     target_format: String,
     /// Its length.
-    #[serde(rename = "target_length")]
     #[schemars(extend("inject" = "target_length"))]
     target_length: Option<i32>,
     /// Its precision.
-    #[serde(rename = "target_precision")]
     #[schemars(extend("inject" = "target_precision"))]
     target_precision: Option<i32>,
 }
@@ -208,7 +196,6 @@ impl Format for Decoding {
 #[serde(default)]
 pub struct AvroEncode {
     /// The new field.
-    #[serde(rename = "output_field")]
     #[schemars(extend("inject" = "output_field"))]
     output_field: String,
     /// The record's members.
@@ -220,11 +207,9 @@ pub struct AvroEncode {
 #[serde(default)]
 struct Encoded {
     /// The incoming field.
-    #[serde(rename = "source_field")]
     #[schemars(extend("inject" = "source_field"))]
     source_field: String,
     /// Its name in the record.
-    #[serde(rename = "target_field_name")]
     #[schemars(extend("inject" = "target_field_name"))]
     target_field_name: String,
 }

@@ -39,41 +39,30 @@ pub struct ExcelInput {
     #[serde(rename = "files/file")]
     entries: Vec<FileEntry>,
     /// Takes a file from each incoming row.
-    #[serde(rename = "accept_filenames")]
     accept_filenames: bool,
     /// The incoming field with its name.
-    #[serde(rename = "accept_field")]
     accept_field: String,
     /// The password of encrypted files.
-    #[serde(rename = "password")]
     password: String,
     /// Has no effect.
-    #[serde(rename = "spreadsheet_type")]
     #[schemars(extend("inject" = "SPREADSHEET_TYPE"))]
     spreadsheet_type: String,
     /// The sheets; all if none is named.
     #[serde(rename = "sheets/sheet")]
     sheets: Vec<Sheet>,
     /// Skips each sheet's first row.
-    #[serde(rename = "header")]
     header: bool,
     /// Skips empty rows.
-    #[serde(rename = "noempty")]
     noempty: bool,
     /// An empty row ends a sheet.
-    #[serde(rename = "stoponempty")]
     stoponempty: bool,
     /// The most rows to give; 0 for all.
-    #[serde(rename = "limit")]
     limit: i64,
     /// A cell of another type than its field is an error.
-    #[serde(rename = "strict_types")]
     strict_types: bool,
     /// A cell that cannot be converted is null.
-    #[serde(rename = "error_ignored")]
     error_ignored: bool,
     /// Its row is left out instead.
-    #[serde(rename = "error_line_skipped")]
     error_line_skipped: bool,
     /// Adds each file to the result files.
     #[serde(rename = "add_to_result_filenames")]
@@ -82,22 +71,16 @@ pub struct ExcelInput {
     #[serde(rename = "fields/field")]
     fields: Vec<ExcelField>,
     /// A schema definition.
-    #[serde(rename = "schema_definition")]
     schema_definition: String,
     /// Takes the fields from that definition.
-    #[serde(rename = "ignore_fields")]
     ignore_fields: bool,
     /// Adds this field with the file's full name.
-    #[serde(rename = "filefield")]
     filefield: String,
     /// Adds this field with the sheet's name.
-    #[serde(rename = "sheetfield")]
     sheetfield: String,
     /// Adds this field with the row's number in its sheet.
-    #[serde(rename = "sheetrownumfield")]
     sheetrownumfield: String,
     /// Adds this field with the row's number among all.
-    #[serde(rename = "rownumfield")]
     rownumfield: String,
     #[serde(rename = ".")]
     facts: FileFacts,
@@ -111,18 +94,14 @@ value_field! {
 #[serde(default)]
 struct Sheet {
     /// Its name.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "SHEET_NAME"))]
     name: String,
     /// The name is a regular expression.
-    #[serde(rename = "is_regex")]
     is_regex: bool,
     /// The first row, counted from 0.
-    #[serde(rename = "startrow")]
     #[schemars(extend("inject" = "SHEET_START_ROW"))]
     startrow: u32,
     /// The first column.
-    #[serde(rename = "startcol")]
     #[schemars(extend("inject" = "SHEET_START_COL"))]
     startcol: u32,
 }

@@ -125,11 +125,9 @@ pub struct ExcelWriter {
     #[schemars(extend("inject" = "rowWritingMethod"))]
     pub method: String,
     /// Writes the titles first.
-    #[serde(rename = "header")]
     #[schemars(extend("inject" = "header"))]
     pub header: bool,
     /// Writes them last.
-    #[serde(rename = "footer")]
     #[schemars(extend("inject" = "footer"))]
     pub footer: bool,
     /// Starts below the sheet's last row.
@@ -160,7 +158,6 @@ pub struct ExcelWriter {
     #[schemars(extend("inject" = "schemaDefinition"))]
     pub schema_definition: String,
     /// Takes the fields from that definition.
-    #[serde(rename = "ignore_fields")]
     #[schemars(extend("inject" = "ignore_fields"))]
     pub ignore_fields: bool,
 }
@@ -170,7 +167,6 @@ pub struct ExcelWriter {
 #[schemars(rename = "ExcelColumn")]
 pub struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "NAME"))]
     pub name: String,
     /// Has no effect.
@@ -178,15 +174,12 @@ pub struct Member {
     #[schemars(extend("inject" = "TYPE"))]
     pub kind: String,
     /// Its title.
-    #[serde(rename = "title")]
     #[schemars(extend("inject" = "FIELDTITLE"))]
     pub title: String,
     /// Excel's number format.
-    #[serde(rename = "format")]
     #[schemars(extend("inject" = "FORMAT"))]
     pub format: String,
     /// The text is a formula.
-    #[serde(rename = "formula")]
     #[schemars(extend("inject" = "FORMULA"))]
     pub formula: bool,
     /// The cell whose style the values take.

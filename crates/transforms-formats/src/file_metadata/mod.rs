@@ -71,7 +71,6 @@ pub struct FileMetadata {
 #[serde(default)]
 struct Candidate {
     /// One character.
-    #[serde(rename = "candidate")]
     candidate: String,
 }
 

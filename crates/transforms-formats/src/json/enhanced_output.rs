@@ -22,7 +22,6 @@ use crate::writing::{Files, NO_SUFFIX, Operation, Values, Written, with_text};
 #[serde(default)]
 pub struct EnhancedJsonOutput {
     /// `writetofile`, `outputvalue` or `both`.
-    #[serde(rename = "operation_type")]
     #[schemars(extend("inject" = "OPERATION"))]
     operation_type: Operation,
     /// The field with a group's JSON, which follows the keys.
@@ -31,7 +30,6 @@ pub struct EnhancedJsonOutput {
     output_field: String,
     /// Adds this field with its length.
     #[serde(alias = "additional_fields/json_size_field")]
-    #[serde(rename = "json_size_field")]
     #[schemars(extend("inject" = "JSON_SIZE_FIELD"))]
     json_size_field: String,
     /// Wraps the JSON in an object, under this name.
@@ -66,7 +64,6 @@ pub struct EnhancedJsonOutput {
     #[schemars(extend("inject" = "EXTENSION"))]
     extension: String,
     /// Its character set.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
     /// Appends to the file.
@@ -104,11 +101,9 @@ pub struct EnhancedJsonOutput {
 #[schemars(rename = "JsonKey")]
 struct Key {
     /// The incoming field.
-    #[serde(rename = "key_field_name")]
     #[schemars(extend("inject" = "JSON_KEY_FIELDNAME"))]
     key_field_name: String,
     /// Its name in a file.
-    #[serde(rename = "key_field_element")]
     #[schemars(extend("inject" = "JSON_KEY_ELEMENTNAME"))]
     key_field_element: String,
 }
@@ -118,23 +113,18 @@ struct Key {
 #[schemars(rename = "EnhancedJsonMember")]
 struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "JSON_FIELDNAME"))]
     name: String,
     /// Its name in the object.
-    #[serde(rename = "element")]
     #[schemars(extend("inject" = "JSON_ELEMENTNAME"))]
     element: String,
     /// It holds JSON.
-    #[serde(rename = "json_fragment")]
     #[schemars(extend("inject" = "JSON_ISJSONFRAGMENT"))]
     json_fragment: bool,
     /// The members of that JSON join the object.
-    #[serde(rename = "is_without_enclosing")]
     #[schemars(extend("inject" = "JSON_NOENCLOSURE"))]
     is_without_enclosing: bool,
     /// A null is left out.
-    #[serde(rename = "remove_if_blank")]
     #[schemars(extend("inject" = "JSON_REMOVEIFBLANK"))]
     remove_if_blank: bool,
 }

@@ -18,7 +18,6 @@ use crate::writing::{Files, NO_SUFFIX, Operation, Written, with_text};
 #[serde(default)]
 pub struct JsonOutput {
     /// `writetofile`, `outputvalue` or `both`.
-    #[serde(rename = "operation_type")]
     #[schemars(extend("inject" = "operation_type"))]
     operation_type: Operation,
     /// The name of the array of rows.
@@ -41,11 +40,9 @@ pub struct JsonOutput {
     #[schemars(extend("inject" = "fileName"))]
     name: String,
     /// Its extension.
-    #[serde(rename = "extension")]
     #[schemars(extend("inject" = "extension"))]
     extension: String,
     /// Its character set.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "encoding"))]
     encoding: String,
     /// Appends to the file.
@@ -87,11 +84,9 @@ pub struct JsonOutput {
 #[schemars(rename = "JsonMember")]
 struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "name"))]
     name: String,
     /// Its name in the object.
-    #[serde(rename = "element")]
     #[schemars(extend("inject" = "element"))]
     element: String,
 }

@@ -27,7 +27,6 @@ pub struct JsonSource {
     #[schemars(extend("inject" = "SOURCE_FIELD_IS_FILENAME"))]
     names_file: bool,
     /// That field is a URL. Not implemented.
-    #[serde(rename = "readurl")]
     #[schemars(extend("inject" = "READ_SOURCE_AS_URL"))]
     readurl: bool,
     /// That field is not passed on.
@@ -43,30 +42,24 @@ pub struct JsonSource {
     #[schemars(extend("inject" = "DO_NOT_FAIL_IF_NO_FILE"))]
     allows_no_files: bool,
     /// Adds each file to the result files.
-    #[serde(rename = "addresultfile")]
     #[schemars(extend("inject" = "ADD_RESULT_FILE"))]
     addresultfile: bool,
     /// The most rows to give; 0 for all.
-    #[serde(rename = "limit")]
     #[schemars(extend("inject" = "ROW_LIMIT"))]
     limit: i64,
     /// The fields to fill.
     #[serde(rename = "fields/field")]
     fields: Vec<JsonField>,
     /// Adds the file's full name.
-    #[serde(rename = "include")]
     #[schemars(extend("inject" = "FILE_NAME_OUTPUT"))]
     include: bool,
     /// The name of the field with it.
-    #[serde(rename = "include_field")]
     #[schemars(extend("inject" = "FILE_NAME_FIELDNAME"))]
     include_field: String,
     /// Adds the row's number.
-    #[serde(rename = "rownum")]
     #[schemars(extend("inject" = "ROW_NUMBER_OUTPUT"))]
     rownum: bool,
     /// The name of the field with it.
-    #[serde(rename = "rownum_field")]
     #[schemars(extend("inject" = "ROW_NUMBER_FIELDNAME"))]
     rownum_field: String,
     #[serde(rename = ".")]
@@ -105,7 +98,6 @@ value_field! {
         JsonField ["FIELD_NAME" "FIELD_TYPE" "FIELD_FORMAT" "FIELD_LENGTH" "FIELD_PRECISION"
             "FIELD_CURRENCY" "FIELD_DECIMAL" "FIELD_GROUP" "FIELD_TRIM_TYPE" "FIELD_REPEAT"] {
 /// Where its values are.
-#[serde(rename = "path")]
 #[schemars(extend("inject" = "FIELD_PATH"))]
 path: String,
         }

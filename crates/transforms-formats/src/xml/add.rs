@@ -30,7 +30,6 @@ pub struct AddXml {
     #[schemars(extend("inject" = "ROOT_NODE"))]
     root: String,
     /// The character set that the declaration names.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
     /// Writes no declaration.
@@ -51,15 +50,12 @@ pub struct AddXml {
 #[schemars(rename = "AddedXml")]
 struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "OUTPUT_FIELD_NAME"))]
     name: String,
     /// Its name in the XML. The root's name makes it the root's text.
-    #[serde(rename = "element")]
     #[schemars(extend("inject" = "OUTPUT_ELEMENT_NAME"))]
     element: String,
     /// It is an attribute.
-    #[serde(rename = "attribute")]
     #[schemars(extend("inject" = "OUTPUT_ATTRIBUTE"))]
     attribute: bool,
     /// The earlier element that has the attribute; the root if empty.
@@ -67,23 +63,18 @@ struct Member {
     #[schemars(extend("inject" = "OUTPUT_ATTRIBUTE_PARENT_NAME"))]
     parent: String,
     /// The text of a null.
-    #[serde(rename = "nullif")]
     #[schemars(extend("inject" = "OUTPUT_NULL_STRING"))]
     nullif: String,
     /// Its mask.
-    #[serde(rename = "format")]
     #[schemars(extend("inject" = "OUTPUT_FORMAT"))]
     format: String,
     /// The decimal symbol.
-    #[serde(rename = "decimal")]
     #[schemars(extend("inject" = "OUTPUT_DECIMAL_SYMBOL"))]
     decimal: String,
     /// The grouping symbol.
-    #[serde(rename = "group")]
     #[schemars(extend("inject" = "OUTPUT_GROUPING_SYMBOL"))]
     group: String,
     /// The currency symbol.
-    #[serde(rename = "currency")]
     #[schemars(extend("inject" = "OUTPUT_CURRENCY_SYMBOL"))]
     currency: String,
     /// Has no effect.
@@ -91,11 +82,9 @@ struct Member {
     #[schemars(extend("inject" = "OUTPUT_TYPE"))]
     kind: String,
     /// Has no effect.
-    #[serde(rename = "length")]
     #[schemars(extend("inject" = "OUTPUT_LENGTH"))]
     length: String,
     /// Has no effect.
-    #[serde(rename = "precision")]
     #[schemars(extend("inject" = "OUTPUT_PRECISION"))]
     precision: String,
 }

@@ -23,14 +23,11 @@ use crate::writing::{Files, NO_SUFFIX, Operation, Written, with_text};
 #[serde(default)]
 pub struct AdvancedXmlOutput {
     /// The root element.
-    #[serde(rename = "tree")]
     tree: Node,
     /// `writetofile`, `outputvalue` or `both`.
-    #[serde(rename = "operation_type")]
     #[schemars(extend("inject" = "operation_type"))]
     operation_type: Operation,
     /// The field with a document; `outputXml` by default.
-    #[serde(rename = "output_xml_field")]
     #[schemars(extend("inject" = "output_xml_field"))]
     output_xml_field: String,
     /// That field follows those of the document's last row. On by default.
@@ -38,11 +35,9 @@ pub struct AdvancedXmlOutput {
     #[schemars(extend("inject" = "include_input_fields_in_output"))]
     keeps_input: Option<bool>,
     /// The character set.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "encoding"))]
     encoding: String,
     /// Writes no line breaks.
-    #[serde(rename = "compact_file")]
     #[schemars(extend("inject" = "compact_file"))]
     compact_file: bool,
     /// Breaks the line after the declaration.
@@ -50,19 +45,15 @@ pub struct AdvancedXmlOutput {
     #[schemars(extend("inject" = "blank_line_after_xml_decl"))]
     breaks_after_declaration: bool,
     /// Writes elements without a value.
-    #[serde(rename = "create_empty_element")]
     #[schemars(extend("inject" = "create_empty_element"))]
     create_empty_element: bool,
     /// Writes attributes whose field is null.
-    #[serde(rename = "create_attr_if_null")]
     #[schemars(extend("inject" = "create_attr_if_null"))]
     create_attr_if_null: bool,
     /// Writes attributes that have no field.
-    #[serde(rename = "create_attr_if_unmapped")]
     #[schemars(extend("inject" = "create_attr_if_unmapped"))]
     create_attr_if_unmapped: bool,
     /// Trims the values.
-    #[serde(rename = "trim_values")]
     #[schemars(extend("inject" = "trim_values"))]
     trim_values: bool,
     /// The decimal symbol of nodes that have none.
@@ -74,19 +65,15 @@ pub struct AdvancedXmlOutput {
     #[schemars(extend("inject" = "default_grouping_separator"))]
     group: String,
     /// Writes an XSD beside each file.
-    #[serde(rename = "generate_xsd")]
     #[schemars(extend("inject" = "generate_xsd"))]
     generate_xsd: bool,
     /// The name in a document type declaration.
-    #[serde(rename = "doctype_root")]
     #[schemars(extend("inject" = "doctype_root"))]
     doctype_root: String,
     /// Its system identifier.
-    #[serde(rename = "doctype_system")]
     #[schemars(extend("inject" = "doctype_system"))]
     doctype_system: String,
     /// Its public identifier.
-    #[serde(rename = "doctype_public")]
     #[schemars(extend("inject" = "doctype_public"))]
     doctype_public: String,
     /// A stylesheet to refer to.

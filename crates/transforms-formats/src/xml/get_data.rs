@@ -44,15 +44,12 @@ pub struct GetXmlData {
     #[schemars(extend("inject" = "IsAFile"))]
     names_file: bool,
     /// That field is a URL. Not implemented.
-    #[serde(rename = "readurl")]
     #[schemars(extend("inject" = "readurl"))]
     readurl: bool,
     /// Validates the document. Not implemented.
-    #[serde(rename = "validating")]
     #[schemars(extend("inject" = "validating"))]
     validating: bool,
     /// The XPath of the rows.
-    #[serde(rename = "loopxpath")]
     #[schemars(extend("inject" = "loopxpath"))]
     loopxpath: String,
     /// The elements at this path are read and forgotten one by one.
@@ -60,11 +57,9 @@ pub struct GetXmlData {
     #[schemars(extend("inject" = "prunePath"))]
     prune_path: String,
     /// Leaves comments out.
-    #[serde(rename = "ignorecomments")]
     #[schemars(extend("inject" = "ignorecomments"))]
     ignorecomments: bool,
     /// In an XPath, `@_name-` stands for the text of that field.
-    #[serde(rename = "usetoken")]
     #[schemars(extend("inject" = "usetoken"))]
     usetoken: bool,
     /// Skips files of no bytes.
@@ -76,30 +71,24 @@ pub struct GetXmlData {
     #[schemars(extend("inject" = "doNotFailIfNoFile"))]
     allows_no_files: bool,
     /// Adds each file to the result files.
-    #[serde(rename = "addresultfile")]
     #[schemars(extend("inject" = "addresultfile"))]
     addresultfile: bool,
     /// The most rows to give; 0 for all.
-    #[serde(rename = "limit")]
     #[schemars(extend("inject" = "limit"))]
     limit: i64,
     /// The fields to fill.
     #[serde(rename = "fields/field")]
     fields: Vec<XmlField>,
     /// Adds the file's full name.
-    #[serde(rename = "include")]
     #[schemars(extend("inject" = "include"))]
     include: bool,
     /// The name of the field with it.
-    #[serde(rename = "include_field")]
     #[schemars(extend("inject" = "include_field"))]
     include_field: String,
     /// Adds the row's number.
-    #[serde(rename = "rownum")]
     #[schemars(extend("inject" = "rownum"))]
     rownum: bool,
     /// The name of the field with it.
-    #[serde(rename = "rownum_field")]
     #[schemars(extend("inject" = "rownum_field"))]
     rownum_field: String,
     #[serde(rename = ".")]
@@ -114,11 +103,9 @@ value_field! {
     #[schemars(extend("inject" = "xPath"))]
     path: String,
     /// With `attribut`, the XPath's last name is an attribute's.
-    #[serde(rename = "element_type")]
     #[schemars(extend("inject" = "element_type"))]
     element_type: String,
     /// With `singlenode`, the value is the first match as XML.
-    #[serde(rename = "result_type")]
     #[schemars(extend("inject" = "result_type"))]
     result_type: String,
     }

@@ -23,7 +23,6 @@ use crate::reading::{Cell, Document, Format, Part, Reading, Rows};
 #[serde(default)]
 pub struct XmlInputStream {
     /// The file or, if rows come in, the field that names it.
-    #[serde(rename = "filename")]
     #[schemars(extend("inject" = "filename"))]
     filename: String,
     /// Takes a document from each incoming row, and passes the row's fields on.

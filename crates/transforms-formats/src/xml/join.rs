@@ -52,7 +52,6 @@ pub struct XmlJoin {
     #[schemars(extend("inject" = "VALUE_XML_FIELD"))]
     output_field: String,
     /// The character set that the declaration names.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
     /// Writes no declaration.

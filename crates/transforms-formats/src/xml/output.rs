@@ -16,19 +16,15 @@ use crate::writing::{Files, NO_SUFFIX, Values, Written};
 #[serde(default)]
 pub struct XmlOutput {
     /// The root element.
-    #[serde(rename = "xml_main_element")]
     #[schemars(extend("inject" = "MAIN_ELEMENT"))]
     xml_main_element: String,
     /// A row's element.
-    #[serde(rename = "xml_repeat_element")]
     #[schemars(extend("inject" = "REPEAT_ELEMENT"))]
     xml_repeat_element: String,
     /// The default namespace.
-    #[serde(rename = "name_space")]
     #[schemars(extend("inject" = "NAMESPACE"))]
     name_space: String,
     /// The character set.
-    #[serde(rename = "encoding")]
     #[schemars(extend("inject" = "ENCODING"))]
     encoding: String,
     /// The fields to write; all if there are none.
@@ -90,31 +86,24 @@ pub struct XmlOutput {
 #[schemars(rename = "XmlMember")]
 struct Member {
     /// The incoming field.
-    #[serde(rename = "name")]
     #[schemars(extend("inject" = "OUTPUT_FIELDNAME"))]
     name: String,
     /// Its name in the file.
-    #[serde(rename = "element")]
     #[schemars(extend("inject" = "OUTPUT_ELEMENTNAME"))]
     element: String,
     /// `Element` or `Attribute`.
-    #[serde(rename = "content_type")]
     #[schemars(extend("inject" = "OUTPUT_CONTENT_TYPE"))]
     content_type: String,
     /// Its mask.
-    #[serde(rename = "format")]
     #[schemars(extend("inject" = "OUTPUT_FORMAT"))]
     format: String,
     /// The decimal symbol.
-    #[serde(rename = "decimal")]
     #[schemars(extend("inject" = "OUTPUT_DECIMAL"))]
     decimal: String,
     /// The grouping symbol.
-    #[serde(rename = "group")]
     #[schemars(extend("inject" = "OUTPUT_GROUP"))]
     group: String,
     /// The currency symbol.
-    #[serde(rename = "currency")]
     #[schemars(extend("inject" = "OUTPUT_CURRENCY"))]
     currency: String,
     /// Has no effect.
@@ -122,15 +111,12 @@ struct Member {
     #[schemars(extend("inject" = "OUTPUT_TYPE"))]
     kind: String,
     /// Has no effect.
-    #[serde(rename = "length")]
     #[schemars(extend("inject" = "OUTPUT_LENGTH"))]
     length: String,
     /// Has no effect.
-    #[serde(rename = "precision")]
     #[schemars(extend("inject" = "OUTPUT_PRECISION"))]
     precision: String,
     /// Has no effect.
-    #[serde(rename = "nullif")]
     #[schemars(extend("inject" = "OUTPUT_NULL"))]
     nullif: String,
 }

@@ -13,40 +13,29 @@ use crate::writing::Values;
 #[schemars(rename = "XmlNode")]
 pub struct Node {
     /// Its name.
-    #[serde(rename = "name")]
     pub name: String,
     /// The default namespace from here on.
-    #[serde(rename = "namespace")]
     pub namespace: String,
     /// `Element`, `Attribute`, or `DocumentFragment` for a field that holds XML.
-    #[serde(rename = "kind")]
     pub kind: Kind,
     /// The incoming field with its value.
-    #[serde(rename = "mapped_field")]
     pub mapped_field: String,
     /// The text of a null.
-    #[serde(rename = "default_value")]
     pub default_value: String,
     /// The field's mask.
-    #[serde(rename = "format")]
     pub format: String,
     /// The decimal symbol.
-    #[serde(rename = "decimal")]
     pub decimal: String,
     /// The grouping symbol.
-    #[serde(rename = "group")]
     pub group: String,
     /// The currency symbol.
-    #[serde(rename = "currency")]
     pub currency: String,
     /// It is written without a value too.
-    #[serde(rename = "force_create")]
     pub force_create: bool,
     /// It is written for each row. One element must be.
     #[serde(rename = "loop")]
     pub is_loop: bool,
     /// This ancestor of the loop starts again when its field changes.
-    #[serde(rename = "group_by")]
     pub group_by: bool,
     /// The fragment's first element loses its tags.
     #[serde(rename = "strip_outer_fragment_element")]

@@ -18,21 +18,17 @@ pub struct WellFormed {
     #[serde(rename = "fields/field")]
     sources: Vec<Source>,
     /// Takes them from the first two fields of the result rows.
-    #[serde(rename = "arg_from_previous")]
     arg_from_previous: bool,
     /// Looks into the folders' folders too.
-    #[serde(rename = "include_subfolders")]
     include_subfolders: bool,
     /// `success_if_no_errors`, `success_when_at_least` so many are good, or
     /// `success_if_bad_formed_files_less`.
-    #[serde(rename = "success_condition")]
     success_condition: String,
     /// That number; 10 by default.
     #[serde(rename = "nr_errors_less_than")]
     threshold: String,
     /// Adds `all_filenames`, `only_well_formed_filenames` or `only_bad_formed_filenames` to the
     /// result files.
-    #[serde(rename = "resultfilenames")]
     resultfilenames: String,
 }
 
@@ -41,10 +37,8 @@ pub struct WellFormed {
 #[schemars(rename = "XmlSource")]
 struct Source {
     /// A file or a folder.
-    #[serde(rename = "source_filefolder")]
     source_filefolder: String,
     /// A regular expression for the names within the folder.
-    #[serde(rename = "wildcard")]
     wildcard: String,
 }
 
