@@ -74,8 +74,7 @@ impl UnitTest {
     }
 
     pub fn load(project: &Project, name: &str) -> Result<Self> {
-        let test =
-            project.metadata(KIND, name)?.ok_or_else(|| project.missing_metadata(KIND, name))?;
+        let test: Self = project.required_metadata(KIND, name)?;
         Ok(Self { name: name.to_owned(), ..test })
     }
 
@@ -204,8 +203,7 @@ fn local_run_configuration(project: &Project) -> Option<String> {
     if is_local(None) {
         return None;
     }
-    project
-        .metadata_names("pipeline-run-configuration")
-        .into_iter()
-        .find(|name| is_local(Some(name)))
+    let stored = project.metadata_names("pipeline-run-configuration");
+    // `local` needs no file.
+    stored.into_iter().chain(["local".to_owned()]).find(|name| is_local(Some(name)))
 }

@@ -13,7 +13,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use penstock_core::{Error, Result, closest, quoted};
+use penstock_core::{Error, Result, quoted};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -80,6 +80,11 @@ impl Project {
         json::convert(&document, &path).map(Some)
     }
 
+    /// As [`Self::metadata`], for an object that must exist.
+    pub fn required_metadata<T: DeserializeOwned>(&self, kind: &str, name: &str) -> Result<T> {
+        self.metadata(kind, name)?.ok_or_else(|| self.missing_metadata(kind, name))
+    }
+
     /// The names of the objects of one kind, sorted.
     pub fn metadata_names(&self, kind: &str) -> Vec<String> {
         let folders =
@@ -98,11 +103,11 @@ impl Project {
         let what = kind.replace('-', " ");
         let error = Error::invalid(format!("the project has no {what} named {}", quoted(name)));
         let names = self.metadata_names(kind);
-        match closest(name, names.iter().map(String::as_str)) {
-            Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-            None if names.is_empty() => error.hint(format!("add metadata/{kind}/{name}.json")),
-            None => error.hint(format!("it has: {}", names.join(", "))),
-        }
+        let hint = match names.is_empty() {
+            true => format!("add metadata/{kind}/{name}.json"),
+            false => format!("it has: {}", names.join(", ")),
+        };
+        error.hint(hint).suggest(name, names.iter().map(String::as_str))
     }
 
     /// Loads a pipeline, or reuses it if its file has not changed.
@@ -118,9 +123,7 @@ impl Project {
     /// The ids of the partitions of a partition schema. There is at least one.
     pub fn partitions(&self, schema_name: &str, variables: &Variables) -> Result<Vec<String>> {
         let name = variables.resolve(schema_name);
-        let schema: PartitionSchema = self
-            .metadata("partition", &name)?
-            .ok_or_else(|| self.missing_metadata("partition", &name))?;
+        let schema: PartitionSchema = self.required_metadata("partition", &name)?;
         let written = variables.resolve(&schema.number_of_partitions);
         let count = if schema.dynamically_defined {
             written.trim().parse().unwrap_or(0)

@@ -13,40 +13,29 @@ use crate::writing::Values;
 #[schemars(rename = "XmlNode")]
 pub struct Node {
     /// Its name.
-    #[serde(rename = "name")]
     pub name: String,
     /// The default namespace from here on.
-    #[serde(rename = "namespace")]
     pub namespace: String,
     /// `Element`, `Attribute`, or `DocumentFragment` for a field that holds XML.
-    #[serde(rename = "kind")]
     pub kind: Kind,
     /// The incoming field with its value.
-    #[serde(rename = "mapped_field")]
     pub mapped_field: String,
     /// The text of a null.
-    #[serde(rename = "default_value")]
     pub default_value: String,
     /// The field's mask.
-    #[serde(rename = "format")]
     pub format: String,
     /// The decimal symbol.
-    #[serde(rename = "decimal")]
     pub decimal: String,
     /// The grouping symbol.
-    #[serde(rename = "group")]
     pub group: String,
     /// The currency symbol.
-    #[serde(rename = "currency")]
     pub currency: String,
     /// It is written without a value too.
-    #[serde(rename = "force_create")]
     pub force_create: bool,
     /// It is written for each row. One element must be.
     #[serde(rename = "loop")]
     pub is_loop: bool,
     /// This ancestor of the loop starts again when its field changes.
-    #[serde(rename = "group_by")]
     pub group_by: bool,
     /// The fragment's first element loses its tags.
     #[serde(rename = "strip_outer_fragment_element")]
@@ -163,10 +152,15 @@ impl Row<'_> {
 /// An element without content becomes one tag.
 fn close(name: &str, out: &mut String) {
     let last_tag = out.rfind('<').map_or("", |at| &out[at..]);
+    // An attribute's value and the text after the tag may both hold a `>`.
+    let mut is_quoted = false;
+    let tag_end = last_tag.find(|letter: char| {
+        is_quoted ^= letter == '"';
+        letter == '>' && !is_quoted
+    });
     let is_bare = !last_tag.starts_with("</")
         && !last_tag.ends_with("/>")
-        && last_tag.split('"').step_by(2).flat_map(|own| own.matches('>')).count() == 1
-        && last_tag.ends_with('>');
+        && tag_end.is_some_and(|at| at + 1 == last_tag.len());
     if is_bare { out.insert(out.len() - 1, '/') } else { out.extend(["</", name, ">"]) }
 }
 
