@@ -31,7 +31,8 @@ impl Request<'_> {
             OperationType::Upgrade => self.check_target(version).map(|()| None),
             OperationType::Activate if self.arguments.catalog_versions.is_none() => {
                 let is_now = version.schedule().kind == ScheduleType::Now;
-                if is_now && !version.settings.input_catalogs.is_empty() {
+                let has_inputs = !version.settings.input_catalogs.is_empty();
+                if is_now && has_inputs && !self.arguments.allow_inconsistent {
                     return Err(Refusal::invalid("catalogVersions", "Run Now needs them"));
                 }
                 is_now.then(|| self.plan(situation)).transpose()

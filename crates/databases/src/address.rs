@@ -80,6 +80,10 @@ impl Address {
                 "a JDBC URL with several hosts, or with a user before its host",
             ));
         }
+        // It would be shown as a part of the database's name.
+        if database.to_lowercase().contains("password=") {
+            return Err(Error::invalid(format!("options in this JDBC URL follow a {separator}")));
+        }
         let (host, port) = server
             .rsplit_once(':')
             .filter(|(_, port)| !port.ends_with(']'))

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use penstock_core::{Code, Error, LogLevel, Reporter, Resources, Result, Run};
 use penstock_hop_model::{Parameter, Project, ProjectOptions, local_path};

@@ -20,7 +20,8 @@ use crate::answers::{Problem, RunEvent};
 use crate::protocol::{FromTask, Question};
 use crate::task::{Setup, Task, cancel};
 
-const KEPT_EVENTS: usize = 50_000;
+/// An event counts once, and a sample once more for each of its nodes.
+const KEPT_WEIGHT: usize = 100_000;
 const LONGEST_LINE: u64 = 16 << 10;
 /// A program that the run has left behind may keep its log open.
 const LAST_LINES_PATIENCE: Duration = Duration::from_millis(500);
@@ -38,6 +39,7 @@ pub struct Record {
     run: Run,
     socket: Weak<UnixStream>,
     events: VecDeque<RunEvent>,
+    weight: usize,
     dropped: usize,
 }
 
@@ -57,11 +59,21 @@ impl Runs {
     }
 }
 
+fn weight_of(event: &RunEvent) -> usize {
+    match event {
+        RunEvent::Sample { sample } => 1 + sample.nodes.len(),
+        _ => 1,
+    }
+}
+
 impl Record {
     fn push(&mut self, event: RunEvent) {
+        self.weight += weight_of(&event);
         self.events.push_back(event);
-        if self.events.len() > KEPT_EVENTS {
-            self.events.pop_front();
+        while self.weight > KEPT_WEIGHT
+            && let Some(oldest) = self.events.pop_front()
+        {
+            self.weight -= weight_of(&oldest);
             self.dropped += 1;
         }
     }
@@ -89,7 +101,8 @@ impl Studio {
         let (id, started_at) = (Uuid::new_v4(), chrono::Utc::now());
         let run = Run { id, path: path.clone(), state: JobState::Running, started_at };
         let socket = Arc::downgrade(&task.socket);
-        let record = Record { run: run.clone(), socket, events: VecDeque::new(), dropped: 0 };
+        let record =
+            Record { run: run.clone(), socket, events: VecDeque::new(), weight: 0, dropped: 0 };
         let (record, started) = (Arc::new(Mutex::new(record)), Instant::now());
         let own = record.clone();
         std::thread::Builder::new().spawn(move || {

@@ -1,6 +1,6 @@
 //! A table as the server describes it.
 
-use penstock_core::{Code, Error, Result, closest, quoted};
+use penstock_core::{Code, Error, Result, quoted};
 use penstock_databases::{Column, Connection, Dialect, TableName};
 
 use crate::profile::Profile;
@@ -66,10 +66,7 @@ impl Table {
         self.find_column(name).ok_or_else(|| {
             let error =
                 Error::failed(format!("the table {} has no column {}", self.quoted, quoted(name)));
-            match closest(name, self.columns.iter().map(|own| own.name.as_str())) {
-                Some(meant) => error.hint(format!("did you mean {}?", quoted(meant))),
-                None => error,
-            }
+            error.suggest(name, self.columns.iter().map(|own| own.name.as_str()))
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use penstock_core::{
     Batches, Code, Error, MAIN_PORT, NodeContext, Output, Place, Result, Source, Split, Splits,
-    Task, closest, quoted, unused_column,
+    Task, quoted, unused_column,
 };
 use penstock_delta::{Changes, Definition, Snapshot, TableFiles};
 use penstock_hop_pipeline::{Demand, PlanContext, Purpose, Step, Transform};
@@ -162,10 +162,7 @@ impl DeltaInput {
             let name = cx.resolve(&field.name);
             definition.index_of(&name).ok_or_else(|| {
                 let error = Error::invalid(format!("the table has no column {}", quoted(&name)));
-                match closest(&name, columns.iter().map(|column| column.name.as_str())) {
-                    Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-                    None => error,
-                }
+                error.suggest(&name, columns.iter().map(|column| column.name.as_str()))
             })
         };
         self.fields.iter().map(find).collect()

@@ -3,13 +3,18 @@
 mod described;
 mod facts;
 
+use std::collections::HashMap;
 use std::io::Read;
+use std::path::PathBuf;
+
+use parking_lot::Mutex;
 
 use penstock_core::{Code, Error, MemoryReservation, NodeContext, Result};
 use penstock_files::compression::{Compression, Reader, ZipEntry, zip_entries};
 use penstock_hop_model::data_path;
 use penstock_hop_pipeline::PlanContext;
 use penstock_hop_pipeline::file_list::{FileEntry, FileList, Kinds, ListedFile};
+use penstock_storage::Metadata;
 
 pub use self::described::FileFacts;
 pub use self::facts::Fact;
@@ -104,7 +109,18 @@ fn split_archive(name: &str) -> (&str, Option<&str>) {
 }
 
 fn find_member(file: &ListedFile, member: &str) -> Result<ZipEntry> {
-    let entry = zip_entries(&file.path)?.into_iter().find(|entry| entry.name == member);
+    /// The directory of the last archive, as its members are mostly read one after another.
+    type Directory = ((PathBuf, Metadata), HashMap<String, ZipEntry>);
+    static LAST: Mutex<Option<Directory>> = Mutex::new(None);
+
+    let archive = (file.path.clone(), penstock_storage::metadata(&file.path)?);
+    let mut last = LAST.lock();
+    if last.as_ref().is_none_or(|(known, _)| *known != archive) {
+        // Of two members with one name, the first counts.
+        let entries = zip_entries(&file.path)?.into_iter().rev();
+        *last = Some((archive, entries.map(|own| (own.name.clone(), own)).collect()));
+    }
+    let entry = last.as_ref().and_then(|(_, entries)| entries.get(member).cloned());
     entry.ok_or_else(|| Error::new(Code::MissingFile, format!("{file} does not exist")))
 }
 

@@ -12,6 +12,7 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::{READ_BUFFER, Reader};
 
+#[derive(Clone)]
 pub struct ZipEntry {
     pub name: String,
     pub size: u64,

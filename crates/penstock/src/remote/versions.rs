@@ -288,7 +288,7 @@ impl Client {
         let path = Path::of(version);
         let is_now =
             kind == OperationType::Activate && version.schedule().kind == ScheduleType::Now;
-        if is_now && arguments.catalog_versions.is_none() {
+        if is_now && arguments.catalog_versions.is_none() && !arguments.allow_inconsistent {
             arguments.catalog_versions = typed(self.get(&path.with(&["inputs"]))?)?;
         }
         typed(self.post(&path.with(&["operations", &word(kind)]), &arguments)?)
@@ -308,6 +308,7 @@ impl Client {
         }
         if operation.kind != OperationType::Trigger
             && operation.arguments.catalog_versions.is_none()
+            && !operation.arguments.allow_inconsistent
         {
             return Ok(Exit::Success);
         }

@@ -5,17 +5,15 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use penstock_control::rows::Rows;
-use penstock_core::{Error, Result};
+use penstock_core::Result;
 use penstock_hop_model::{
     Element, Parameter, PipelineFile, TransformEntry, Variables, WorkflowFile,
 };
 use penstock_hop_pipeline::{
-    Host, Inspection, Launch, Pipeline, Plan, Purpose, Runners, StreamStep, is_workflow,
-    survey_calls,
+    Host, Inspection, Launch, Pipeline, Plan, Purpose, Runners, is_workflow, survey_calls,
 };
 use penstock_hop_values::Field;
 use penstock_studio::answers::{Analysis, FieldFacts, NodeFacts, Origin};
-use penstock_transforms_streams::Stream;
 
 use super::{Task, problems, rows, within_project};
 use crate::commands::preview::tap;
@@ -77,7 +75,7 @@ impl Task {
         } else {
             let pipeline = self.pipeline(&host)?;
             let launch = self.launch(&host, &pipeline.file.parameters, Purpose::Check)?;
-            let mut inspection = match Plan::new(&host, &pipeline, launch.clone()) {
+            let inspection = match Plan::new(&host, &pipeline, launch) {
                 Ok(plan) => {
                     nodes = fields_of(&plan);
                     Inspection { problems: plan.problems, calls: plan.calls }
@@ -87,8 +85,6 @@ impl Task {
             for entry in &pipeline.file.transforms {
                 nodes.entry(entry.name.clone()).or_default().relocated = relocated(&host, entry);
             }
-            let refusal = refusal_of_stream(&host, &pipeline, launch);
-            inspection.problems.extend(refusal.filter(|own| !inspection.problems.contains(own)));
             (penstock_drawing::of_pipeline(&pipeline), pipeline.file.parameters.clone(), inspection)
         };
         for call in &inspection.calls {
@@ -120,14 +116,6 @@ impl Task {
         plan.run(&session::start_run(&self.flags.engine)?.0).error.map_or(Ok(()), Err)?;
         Ok(rows::of_hop(&schema, std::mem::take(&mut *cells.lock())))
     }
-}
-
-/// Why the chosen runner would not take the steps of this pipeline, if it is a stream.
-fn refusal_of_stream(host: &Arc<Host>, pipeline: &Pipeline, launch: Launch) -> Option<Error> {
-    let (stream, label, kept) = Default::default();
-    let step = Stream::is_one(pipeline).then_some(StreamStep { stream, number: 0, label, kept })?;
-    let plan = Plan::new(host, pipeline, Launch { step: Some(step), ..launch }).ok()?;
-    host.runners.runner_for(&plan.execution).err()
 }
 
 /// The tags that the transform only has once it is upgraded.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, UInt32Array};
 use penstock_core::{
     Batch, Batches, Error, Failures, NodeContext, Output, Result, Source, Split, Splits, Task,
-    closest, inputs, quoted, unused_column,
+    inputs, quoted, unused_column,
 };
 use penstock_files::parquet::{ParquetFile, Slice};
 use penstock_hop_model::data_path;
@@ -210,11 +210,8 @@ fn splits_of_file(
 fn find_column(file: &ParquetFile, path: &Path, name: &str) -> Result<usize> {
     let names = || file.columns().iter().map(|column| column.name.as_str());
     names().position(|other| other == name).ok_or_else(|| {
-        let error = Error::failed(format!("{} has no column {}", path.display(), quoted(name)));
-        match closest(name, names()) {
-            Some(similar) => error.hint(format!("did you mean {}?", quoted(similar))),
-            None => error,
-        }
+        Error::failed(format!("{} has no column {}", path.display(), quoted(name)))
+            .suggest(name, names())
     })
 }
 

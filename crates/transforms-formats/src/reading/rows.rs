@@ -139,8 +139,10 @@ impl<'a> Rows<'a> {
 
     /// Rejects the incoming row.
     pub(super) fn fail(&mut self, error: &Error) -> Result<()> {
-        self.push([])?;
-        self.failures.push(Failure::new(self.picks.len().saturating_sub(1), &error.message));
+        if !self.is_full() {
+            self.push([])?;
+            self.failures.push(Failure::new(self.picks.len().saturating_sub(1), &error.message));
+        }
         Ok(())
     }
 
