@@ -52,7 +52,9 @@ def main() -> int:
         for name in options.workloads:
             embedded, _ = run(options, name, Path(here), [])
             on_cluster, log = run(options, name, Path(there), flags)
-            if not filecmp.cmp(Path(here, f"{name}.csv"), Path(there, f"{name}.csv"), shallow=False):
+            if not filecmp.cmp(
+                Path(here, f"{name}.csv"), Path(there, f"{name}.csv"), shallow=False
+            ):
                 sys.exit(f"{name} gives another result on the cluster")
             print(name, *(line for line in log.splitlines() if " - task " in line), sep="\n  ")
             bar = 2 * embedded + overhead

@@ -61,7 +61,9 @@ def time_view(browser: Browser, url: str, token: str, mark: str, count: int) -> 
             page.wait_for_timeout(1500)
             page.goto(url)
             times.append(page.wait_for_function("() => window.shownAt", polling=250).json_value())
-    print(f"{urlsplit(url).path}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")
+    print(
+        f"{urlsplit(url).path}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms"
+    )
     return statistics.median(times)
 
 

@@ -209,7 +209,10 @@ def main() -> None:
                 [sys.executable, "-c", f"import duckdb; duckdb.sql({by_hand!r})"], own.runs
             )
             digest = "SELECT count(*), sum(hash(t)) FROM '{}.csv' t".format
-            if duckdb.execute(digest("out")).fetchall() != duckdb.execute(digest("wanted")).fetchall():
+            if (
+                duckdb.execute(digest("out")).fetchall()
+                != duckdb.execute(digest("wanted")).fetchall()
+            ):
                 sys.exit(f"{name} gives other rows than DuckDB")
             print(f"| `{name}` | {ours} | {theirs} |", flush=True)
             os.chdir("/")

@@ -194,7 +194,9 @@ def run(command: list[str], sql: str) -> list[tuple[Any, ...]]:
 def as_views(penstock: str, data: Path, tables: str) -> None:
     views = tables
     for number, query in enumerate(QUERIES, 1):
-        names = ", ".join(f"c{at}" for at in range(len(duckdb.execute(f"describe {query}").fetchall())))
+        names = ", ".join(
+            f"c{at}" for at in range(len(duckdb.execute(f"describe {query}").fetchall()))
+        )
         views += f"create materialized view q{number} as select * from ({query}) t({names});\n"
     (data / "main.sql").write_text(views)
     spec = f"name: tpch\nstorage: file://{data}/storage\nlibraries:\n  - glob:\n      include: main.sql\n"

@@ -90,4 +90,6 @@ class Workbooks(Project):
 
     def test_a_decimal_comma(self):
         self.save(["price"], ["1,5"])
-        self.warned(self.sql(", schema => 'price DECIMAL(9,1)'"), ["15.0"], "a.xlsx:2: column price")
+        self.warned(
+            self.sql(", schema => 'price DECIMAL(9,1)'"), ["15.0"], "a.xlsx:2: column price"
+        )

@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(r"(<!--[^\n]*-->\n)?```sh\n(.*?)```", re.DOTALL)
+COMMAND = re.compile(r'^ *penstock ((?:"[^"]*"|[^"#&>|\n])*)', re.MULTILINE)
 PATIENCE = 120
 
 
@@ -61,7 +62,7 @@ class Manual(unittest.TestCase):
         return output.read_text()
 
     def check_flags(self, text):
-        lines = re.findall(r"^ *penstock ([^#&>|\n]*)", text.replace("\\\n", ""), re.MULTILINE)
+        lines = COMMAND.findall(text.replace("\\\n", ""))
         for line in lines:
             self.output_of(f"penstock {shlex.join(shlex.split(line))} --help")
         return len(lines)
