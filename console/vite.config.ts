@@ -7,6 +7,10 @@ export default defineConfig({
     reportCompressedSize: false,
     license: { fileName: "licenses.txt" },
     chunkSizeWarningLimit: 1500,
+    rolldownOptions: {
+      // Each of Mantine's modules says "use client", which would bury a real error.
+      onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
+    },
   },
   // `npm run dev` sends calls on to a running `penstock ui` or `penstock serve`.
   server: { proxy: { "/v1": { target: process.env.PENSTOCK_URL ?? "http://127.0.0.1:7879" } } },

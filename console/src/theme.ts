@@ -37,16 +37,7 @@ export const theme = createTheme({
         transitionProps: { duration: 0 },
       },
     },
-    Menu: {
-      defaultProps: {
-        shadow: "md",
-        position: "bottom-end",
-        withInitialFocusPlaceholder: false,
-        transitionProps: { duration: 0 },
-      },
-    },
     NativeSelect: small,
-    NumberInput: { defaultProps: { size: "xs", hideControls: true } },
     PasswordInput: small,
     Popover: { defaultProps: { shadow: "md", transitionProps: { duration: 0 } } },
     Switch: { defaultProps: { size: "xs", withThumbIndicator: false } },

@@ -1,3 +1,6 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+
 import { expect, type Page } from "@playwright/test";
 
 import { button, cellsOf, inspector, look, node, runState, test } from "./fixtures";
@@ -71,7 +74,7 @@ test("a CSV, filter, group and output pipeline is built from nothing, and runs",
   await pick(page, "Subject of Fields 1", "amount");
   await form.getByLabel("Type of Fields 1").selectOption("SUM");
 
-  // This one starts without a hop, which is then drawn with the mouse.
+  // This one starts without a hop, which is then drawn with the mouse to its far side.
   await page.locator(".react-flow__pane").click({ position: { x: 10, y: 10 } });
   await add(page, "text file output", "write");
   await form
@@ -84,7 +87,7 @@ test("a CSV, filter, group and output pipeline is built from nothing, and runs",
   await page.mouse.move(from!.x + from!.width, from!.y + from!.height / 2);
   await page.mouse.down();
   const to = await node(page, "write").boundingBox();
-  await page.mouse.move(to!.x + to!.width / 2, to!.y + to!.height / 2, { steps: 5 });
+  await page.mouse.move(to!.x + to!.width - 4, to!.y + to!.height / 2, { steps: 5 });
   await page.mouse.up();
   await expect(page.getByLabel("main hop from per city to write")).toBeAttached();
 
@@ -191,6 +194,67 @@ test("a file that has changed on disk is not overwritten", async ({
   await expect(page.getByLabel("Description")).toHaveValue("mine");
 });
 
+test("edits outlast the deletion of their file", async ({ page, penstock, expectedStatuses }) => {
+  expectedStatuses.push(404);
+  penstock.copyExample("orders");
+  await page.goto(await penstock.ui("orders.hpl"));
+  await page.getByLabel("Description").fill("mine");
+  rmSync(join(penstock.home, "orders.hpl"));
+  await button(page, "Create it again").click();
+  await expect(button(page, "Saved")).toBeVisible();
+  await expect(button(page, "Create it again")).toHaveCount(0);
+  expect(penstock.read("orders.hpl")).toContain("<description>mine</description>");
+  expect(penstock.run("check", "orders.hpl")).toContain("0 errors, 0 warnings");
+});
+
+test("a run names the other files whose edits it does not see", async ({ page, penstock }) => {
+  penstock.copyExample("shop");
+  await page.goto(await penstock.ui("transformations/revenue.sql"));
+  await page.getByRole("textbox", { name: "transformations/revenue.sql" }).press("Enter");
+  await page.getByRole("link", { name: "orders.sql" }).click();
+  await button(page, "Run").click();
+  await expect(page.getByRole("alert")).toContainText(/does not see.*transformations\/revenue.sql/);
+  await expect(runState(page)).toContainText("Completed");
+});
+
+test("pasted lines take the line ends of the file", async ({ page, penstock }) => {
+  penstock.write({ "notes.sql": "-- last\r\n" });
+  await page.goto(await penstock.ui("notes.sql"));
+  await page.getByRole("textbox", { name: "notes.sql" }).evaluate((editor) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", "-- one\r\n-- two\n");
+    editor.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+  });
+  await save(page);
+  expect(penstock.read("notes.sql")).toBe("-- one\r\n-- two\r\n-- last\r\n");
+});
+
+test("the focus is not lost after a search, a dialog or the palette", async ({
+  page,
+  penstock,
+}) => {
+  penstock.write({ "deep/main.hpl": pipeline([step("first", "Dummy", [96, 96])], []) });
+  await page.goto(await penstock.ui());
+  await button(page, "deep").click();
+  await page.keyboard.press("Control+k");
+  await page.keyboard.type("main");
+  await expect(page.getByRole("navigation").getByRole("link", { name: "main.hpl" })).toBeVisible();
+  await page.keyboard.press("Enter");
+  await expect(page.getByRole("main")).toBeFocused();
+
+  const options = page.getByRole("button", { name: "Run options" });
+  await options.press("Enter");
+  await expect(page.getByRole("combobox", { name: "Runner" })).toBeFocused();
+  await page.keyboard.press("Escape");
+  await expect(options).toBeFocused();
+
+  await page.keyboard.press("a");
+  await page.getByLabel("Search the transforms").fill("sort rows");
+  await page.keyboard.press("Enter");
+  await expect(node(page, "Sort rows")).toBeVisible();
+  await expect(inspector(page)).toBeFocused();
+});
+
 test("fields are got from a query, from JSON and from upstream", async ({ page, penstock }) => {
   const connection = {
     name: "scratch",
@@ -251,6 +315,21 @@ test("a file that cannot be drawn is mended as text, and a grid's cells are type
   await page.getByLabel("b of Data 1", { exact: true }).fill("second");
   await page.getByRole("tab", { name: "Rows" }).click();
   await expect.poll(cellsOf(page, "Rows")).toEqual([["1", "null", "second"]]);
+});
+
+test("a script takes several lines, and its numbered roles have names", async ({
+  page,
+  penstock,
+}) => {
+  penstock.write({ "main.hpl": pipeline([step("script", "SuperScript", [96, 96])], []) });
+  await page.goto(await penstock.ui("main.hpl"));
+  await node(page, "script").click();
+  await button(page, "Add to Scripts").click();
+  await page.getByLabel("Script body of Scripts 1").pressSequentially("a = 1;\nb = 2;");
+  await page.getByLabel("Script type of Scripts 1").selectOption("After the last row");
+  await save(page);
+  expect(penstock.read("main.hpl")).toContain("<scriptType>2</scriptType>");
+  expect(penstock.read("main.hpl")).toContain("<scriptBody>a = 1;\nb = 2;</scriptBody>");
 });
 
 test("a transform in an older layout is edited in its own tags", async ({ page, penstock }) => {

@@ -263,8 +263,8 @@ test("what a runner cannot do shows while editing, in the words of check", async
   expect(() => penstock.run("check", "endless.hpl", "-r", "beam")).toThrow(words);
 
   await page.getByRole("link", { name: "stream.hpl" }).click();
-  await choose("Runner", "flink");
-  await expect(problems).toContainText("a Hop stream on a cluster");
+  await choose("Runner", "spark");
+  await expect(problems).toContainText("cannot stream");
 });
 
 test("a called pipeline's rows are not counted for a transform of the same name", async ({
@@ -296,8 +296,10 @@ test("a workflow shows each action's result, and opens what it calls", async ({
   writeProject(penstock);
   await page.goto(await penstock.ui("nightly.hwf"));
   await expect(page.getByLabel("false hop from load orders to give up")).toBeAttached();
+  await node(page, "done").click();
   await page.keyboard.press("Control+Enter");
   await expect(runState(page)).toContainText("Completed");
+  await expect(inspector(page).getByRole("heading")).toHaveText("done");
   await expect(node(page, "done")).toContainText("succeeded");
   await expect(node(page, "give up")).toHaveText("give up");
   await node(page, "load orders").click();

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, type Page } from "@playwright/test";
 
 import { button, cellsOf, look, node, type Penstock, test } from "./fixtures";
+import { pipeline, step } from "./hop";
 
 const YEARLY = "0 3 1 1 *";
 
@@ -95,6 +96,32 @@ test("a project is deployed, run, paused, resumed, upgraded and rolled back", as
   await page.getByRole("tab", { name: "Decisions" }).click();
   await expect(page.getByRole("table", { name: "Decisions" })).toContainText("Job started");
   await look(page, "decisions");
+});
+
+test("a new version keeps its entry, and is created once although it cannot start", async ({
+  page,
+  penstock,
+  expectedStatuses,
+}) => {
+  expectedStatuses.push(409);
+  await signIn(page, await serve(page, penstock));
+  const rows = pipeline([step("rows", "RowGenerator", [96, 96], { limit: 1 })], []);
+  penstock.write({ "two/other.hpl": rows, "two/jobs/main.hpl": rows });
+  penstock.run("deploy", "two", "--entry", "jobs/main.hpl", "--schedule", YEARLY);
+  execFileSync("python3", ["-m", "zipfile", "-c", "../two.zip", "other.hpl", "jobs"], {
+    cwd: join(penstock.home, "two"),
+  });
+  await page.getByRole("link", { name: "two" }).click();
+  await button(page, "New version").click();
+  await page.locator("input[type=file]").setInputFiles(join(penstock.home, "two.zip"));
+  await page.getByLabel("Output catalog").fill("elsewhere");
+  await confirm(page, "Deploy");
+  await expect(page.getByText("Version 2 was created, but not started")).toBeVisible();
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+  await page.getByRole("tab", { name: "Versions" }).click();
+  await expect
+    .poll(cellsOf(page, "Changed settings"))
+    .toEqual([["outputCatalog", "two", "elsewhere"]]);
 });
 
 test("jobs show their graph, metrics, catalog versions and live log, and catalogs their lineage and rows", async ({

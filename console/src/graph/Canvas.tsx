@@ -2,6 +2,7 @@ import { useElementSize } from "@mantine/hooks";
 import { IconFocusCentered, IconMinus, IconPlus } from "@tabler/icons-react";
 import {
   Background,
+  ConnectionLineType,
   type EdgeChange,
   type FitViewOptions,
   MiniMap,
@@ -52,7 +53,7 @@ const NOTHING: string[] = [];
 const GRID: [number, number] = [16 * SCALE, 16 * SCALE];
 const FITTINGS = {
   /** Names and counters hang below the tiles. */
-  tiles: { maxZoom: 1, padding: { x: "52px", top: "44px", bottom: "104px" } },
+  tiles: { maxZoom: 1, padding: { x: "72px", top: "44px", bottom: "104px" } },
   cards: { maxZoom: 1, padding: { x: "24px", top: "28px", bottom: "52px" } },
 } as const;
 /** How much names may grow, to stay legible as the graph shrinks. */
@@ -113,7 +114,10 @@ function Surface({
   // Nodes and edges report their part of one click apart, before the next render.
   const chosen = useRef(selection);
   useEffect(() => void (chosen.current = selection), [selection]);
+  // React Flow takes Ctrl+Enter, which runs the file, to toggle the node that has the focus.
+  const isRunKey = useRef(false);
   function apply(changes: Iterable<NodeChange<Shape> | EdgeChange<Link>>) {
+    if (isRunKey.current) return;
     const [ids, moving, dropped] = [
       new Set(chosen.current),
       new Map<string, Point>(),
@@ -140,6 +144,10 @@ function Surface({
       ref={ref}
       data-editable={Boolean(editing)}
       data-far={isFar}
+      onKeyDownCapture={({ key, ctrlKey, metaKey }) =>
+        void (isRunKey.current = key === "Enter" && (ctrlKey || metaKey))
+      }
+      onKeyDown={() => void (isRunKey.current = false)}
       style={{ "--legible": growth } as CSSProperties}
     >
       <ReactFlow<Shape, Link>
@@ -161,6 +169,7 @@ function Surface({
         elementsSelectable={Boolean(onSelect)}
         elevateNodesOnSelect={false}
         connectionRadius={56}
+        connectionLineType={ConnectionLineType.Straight}
         deleteKeyCode={null}
         panActivationKeyCode={null}
         snapToGrid
@@ -188,7 +197,6 @@ function Surface({
           <MiniMap pannable zoomable width={160} height={100} ariaLabel="Map of the graph" />
         )}
       </ReactFlow>
-
       {children}
     </div>
   );

@@ -1,7 +1,7 @@
 import { Group } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { IconCheck, IconChevronDown, IconChevronRight, IconPlus } from "@tabler/icons-react";
-import { useRef, useState } from "react";
+import { type KeyboardEvent, useRef, useState } from "react";
 import { Link, useLocation } from "wouter";
 
 import type { Api } from "../api/client";
@@ -26,21 +26,28 @@ export function FileTree({ files, current }: Props) {
   const input = useRef<HTMLInputElement>(null);
   useHotkeys([["mod+K", () => input.current?.select()]], [], true);
   const shown = files.filter((file) => file.path.toLowerCase().includes(search.toLowerCase()));
+  function openFirst({ key, ctrlKey, metaKey }: KeyboardEvent) {
+    if (key !== "Enter" || ctrlKey || metaKey || !search || !shown[0]) return;
+    navigate(fileLink(shown[0].path));
+    setSearch("");
+    document.getElementById("view")?.focus();
+  }
   return (
     <>
       <Group gap={4} mt="sm" wrap="nowrap">
         <SearchInput
           ref={input}
           label="Find a file"
+          value={search}
           onSearch={setSearch}
-          onKeyDown={(event) =>
-            event.key === "Enter" && shown[0] && navigate(fileLink(shown[0].path))
-          }
+          onKeyDown={openFirst}
         />
         <IconButton label="New file" icon={IconPlus} onClick={() => setCreating(true)} />
       </Group>
       <div className="file-tree">
         <Contents
+          // A folder that was closed does not hide what a search finds.
+          key={search}
           files={shown}
           folder=""
           current={current}
@@ -110,7 +117,7 @@ function Entry({ file: { path, kind }, isCurrent }: { file: File; isCurrent: boo
         aria-current={isCurrent ? "page" : undefined}
       >
         <Picture size={15} stroke={1.7} />
-        <span className="grows clipped">{baseName(path)}</span>
+        <span className="grows file-name">{baseName(path)}</span>
         {useIsUnsaved(path) && <span className="unsaved" role="img" aria-label="Unsaved" />}
         {verdict && (
           <span className="tally" role="img" aria-label={verdict.text} data-tone={verdict.tone}>

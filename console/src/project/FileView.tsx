@@ -4,13 +4,26 @@ import { IconFileAlert } from "@tabler/icons-react";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 
-import { api, call } from "../api/client";
+import { api, call, isRefusal } from "../api/client";
 import { baseName } from "../shared/format";
 import { Failure, Loading } from "../shared/states";
 import { adopt, draftOf, isUnsaved, useDraft } from "./drafts";
 import { HopEditor } from "./hop/HopEditor";
 import { useProject } from "./queries";
+import { useSave } from "./saving";
 import { TextEditor } from "./sql/TextEditor";
+
+type ConflictProps = { verb: string; onResolve: () => void; children: string };
+
+const Conflict = ({ verb, onResolve, children }: ConflictProps) => (
+  <div className="banner" data-tone="wary" role="alert">
+    <IconFileAlert size={16} />
+    <span className="grows">{children}</span>
+    <Button variant="default" flex="none" onClick={onResolve}>
+      {verb}
+    </Button>
+  </div>
+);
 
 export function FileView({ path }: { path: string }) {
   useDocumentTitle(`${baseName(path)} · penstock`);
@@ -28,8 +41,10 @@ export function FileView({ path }: { path: string }) {
     gcTime: 0,
   });
   const isSaving = useIsMutating({ mutationKey: ["save", path] }) > 0;
+  const restore = useSave(path, true);
   const { askedAt, document } = disk.data ?? {};
   const hasEdits = isUnsaved(draft);
+  const isGone = isRefusal(disk.error, "not_found");
   const isMended =
     document && draft && !hasEdits && "root" in document.content && "text" in draft.content;
   const differs = document?.revision !== draft?.revision || isMended;
@@ -43,17 +58,18 @@ export function FileView({ path }: { path: string }) {
   if (!draft) return <Loading />;
   return (
     <>
-      {newer && hasEdits && (
-        <div className="banner" data-tone="wary" role="alert">
-          <IconFileAlert size={16} />
-          <span className="grows">
+      {isGone ? (
+        <Conflict verb="Create it again" onResolve={() => restore.mutate()}>
+          This file is no longer on disk, so your edits cannot be saved.
+        </Conflict>
+      ) : (
+        newer &&
+        hasEdits && (
+          <Conflict verb="Load the file" onResolve={() => adopt(path, newer)}>
             This file has changed on disk, so your edits cannot be saved over it. After loading it,
             Undo brings your version back.
-          </span>
-          <Button variant="default" onClick={() => adopt(path, newer)}>
-            Load the file
-          </Button>
-        </div>
+          </Conflict>
+        )
       )}
       {"root" in draft.content ? (
         <HopEditor path={path} draft={draft} root={draft.content.root} />

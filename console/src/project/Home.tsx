@@ -1,5 +1,5 @@
 import { Button, Checkbox, Group } from "@mantine/core";
-import { IconPlus, IconRefresh, IconRoute } from "@tabler/icons-react";
+import { IconCircleCheck, IconPlus, IconRefresh, IconRoute } from "@tabler/icons-react";
 import { useState } from "react";
 import { Link } from "wouter";
 
@@ -87,6 +87,7 @@ export function Home() {
         const faulty = rows.filter((row) =>
           row.problems?.some((problem) => !isWarning(problem)),
         ).length;
+        const shown = isFiltered ? rows.filter((row) => row.problems?.length) : rows;
         const facts = {
           Pipelines: ofKind("pipeline"),
           Workflows: ofKind("workflow"),
@@ -132,12 +133,16 @@ export function Home() {
                       }
                     />
                   </div>
-                  <LongTable
-                    label="Files"
-                    columns={columnsOf(checks.isFetching ? "Checking…" : "Not checked")}
-                    rows={isFiltered ? rows.filter((row) => row.problems?.length) : rows}
-                    rowHeight={ROW_HEIGHT}
-                  />
+                  {shown.length === 0 && checks.data ? (
+                    <Empty icon={IconCircleCheck} title="No file has a problem" />
+                  ) : (
+                    <LongTable
+                      label="Files"
+                      columns={columnsOf(checks.isFetching ? "Checking…" : "Not checked")}
+                      rows={shown}
+                      rowHeight={ROW_HEIGHT}
+                    />
+                  )}
                 </Card>
               </>
             )}

@@ -1,11 +1,11 @@
 import { NativeSelect, TextInput } from "@mantine/core";
 import { useLocation } from "wouter";
 
-import { api, call } from "../api/client";
 import { queries } from "../api/queries";
 import { Dialog } from "../shared/Dialog";
 import { useFields } from "../shared/useFields";
 import { fileLink, PROJECT } from "./queries";
+import { createFile } from "./saving";
 
 const KINDS = [
   { value: ".hpl", label: "Pipeline" },
@@ -19,7 +19,7 @@ export function NewFile({ onClose }: { onClose: () => void }) {
   async function create() {
     const name = values.name.trim();
     const path = KINDS.some((kind) => name.endsWith(kind.value)) ? name : name + values.ending;
-    await call(api.POST("/v1/project/file", { body: { path } }));
+    await createFile(path);
     await queries.invalidateQueries({ queryKey: PROJECT });
     navigate(fileLink(path));
   }

@@ -2,6 +2,7 @@ import { IconFlask, IconHome } from "@tabler/icons-react";
 import { Route, Switch } from "wouter";
 
 import { useParameter } from "../shared/address";
+import { Boundary } from "../shared/Boundary";
 import { NavigationLink, Shell } from "../shared/Shell";
 import { NoSuchView } from "../shared/states";
 import { FileTree } from "./FileTree";
@@ -35,7 +36,15 @@ export function ProjectApp() {
       <Switch>
         <Route path="/" component={Home} />
         <Route path="/tests" component={TestsPage} />
-        <Route path="/edit">{file ? <FileView key={file} path={file} /> : <NoSuchView />}</Route>
+        <Route path="/edit">
+          {file ? (
+            <Boundary key={file}>
+              <FileView path={file} />
+            </Boundary>
+          ) : (
+            <NoSuchView />
+          )}
+        </Route>
         <Route component={NoSuchView} />
       </Switch>
     </Shell>

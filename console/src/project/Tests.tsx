@@ -11,7 +11,7 @@ import { Card, Page } from "../shared/Page";
 import { ProblemList } from "../shared/ProblemList";
 import { Value } from "../shared/RowsGrid";
 import { Empty, Failure, Loaded } from "../shared/states";
-import { Status } from "../shared/Status";
+import { Status, When } from "../shared/Status";
 import { fileLink, useChecks } from "./queries";
 
 const testsOf = (path: string, setup?: Api["Setup"]) => ({
@@ -93,6 +93,11 @@ export function PipelineTests({ path, names, setup, showsFile, prepare }: Props)
           </Link>
         )}
         <span className="muted grows">{counted(names.length, "test")}</span>
+        {results.data && (
+          <span className="muted">
+            Last run <When time={new Date(results.dataUpdatedAt).toISOString()} />
+          </span>
+        )}
         <Button variant="default" loading={results.isFetching} onClick={() => start.mutate()}>
           Run the tests
         </Button>

@@ -25,8 +25,11 @@ const listeners = new Set<() => void>();
 export const isUnsaved = (draft?: Draft): boolean =>
   draft !== undefined && draft.content !== draft.saved;
 
+export const unsavedPaths = (): string[] =>
+  [...drafts.keys()].filter((path) => isUnsaved(drafts.get(path)));
+
 addEventListener("beforeunload", (event) => {
-  if ([...drafts.values()].some(isUnsaved)) event.preventDefault();
+  if (unsavedPaths().length > 0) event.preventDefault();
 });
 
 function subscribe(listener: () => void): () => void {

@@ -9,9 +9,8 @@ import { useMay } from "../api/session";
 import { link, setParameters, useParameter } from "../shared/address";
 import type { Column } from "../shared/DataTable";
 import { Dialog } from "../shared/Dialog";
-import { counted } from "../shared/format";
 import { Card, Page } from "../shared/Page";
-import { lengthOf, RowLimit, RowsGrid } from "../shared/RowsGrid";
+import { extentOf, RowLimit, RowsGrid } from "../shared/RowsGrid";
 import { Empty, Loaded } from "../shared/states";
 import { When } from "../shared/Status";
 import { writerOf } from "./CatalogsPage";
@@ -199,7 +198,7 @@ function LayerRows({
           onChange={(event) => setParameters({ layer: event.target.value })}
         />
         <span className="muted grows">
-          {rows.data && counted(lengthOf(rows.data), "row")}{" "}
+          {rows.data && extentOf(rows.data, limit)}{" "}
           {layers[layer] === "volatile" ? "as it is now" : `at version ${version}`}
         </span>
         {version !== latestVersion && typeof latestVersion === "number" && (

@@ -14,13 +14,15 @@ const SCHEDULES = [
   { value: "stream", label: "As a stream" },
 ];
 
-/** With a `base`, it makes another version of that pipeline, and keeps what is not changed here. */
-export function Deploy({ base, onClose }: { base?: Api["Version"]; onClose: () => void }) {
+type Props = { pipeline?: string; base?: Api["Version"]; onClose: () => void };
+
+/** With a `base`, it makes another version of the pipeline, and keeps what is not changed here. */
+export function Deploy({ pipeline, base, onClose }: Props) {
   const [, navigate] = useLocation();
   const runners = useRunners().data?.map((runner) => runner.name ?? "") ?? ["embedded"];
   const known = base?.settings;
   const { values, set, text, flag } = useFields({
-    name: base?.pipeline ?? "",
+    name: pipeline ?? "",
     zip: null as File | null,
     entry: "",
     type: String(known?.schedulerConfiguration?.type ?? "now"),
@@ -52,17 +54,17 @@ export function Deploy({ base, onClose }: { base?: Api["Version"]; onClose: () =
       },
     };
     await deploy({ name, zip, entry, settings, base, starts });
-    if (!base) navigate(pipelineLink(name));
+    if (!pipeline) navigate(pipelineLink(name));
   }
   return (
     <Dialog
-      title={base ? `New version of ${base.pipeline}` : "Deploy a project"}
+      title={pipeline ? `New version of ${pipeline}` : "Deploy a project"}
       verb="Deploy"
       size={560}
       onSubmit={submit}
       onClose={onClose}
     >
-      {!base && (
+      {!pipeline && (
         <TextInput
           label="Pipeline"
           description="A new name, or that of a pipeline which gets another version."
@@ -82,7 +84,7 @@ export function Deploy({ base, onClose }: { base?: Api["Version"]; onClose: () =
         />
         <TextInput
           label="Entry"
-          placeholder={base && !values.zip ? "The same" : "The only one at the top"}
+          placeholder={base ? "The same" : "The only one at the top"}
           {...text("entry")}
         />
       </Group>

@@ -44,7 +44,19 @@ export function reasonOf({ id, state, reason }: Job): string | undefined {
   return reason?.replace(new RegExp(`/\\S*/jobs/${id}/project/`, "g"), "");
 }
 
-const COLUMNS: Column<Job>[] = [
+const PIPELINE: Column<Job> = {
+  name: "Pipeline",
+  width: "17%",
+  cell: (job) => (
+    <>
+      <Link href={pipelineLink(job.pipeline)}>{job.pipeline}</Link>{" "}
+      <span className="muted">v{job.version}</span>
+    </>
+  ),
+};
+const VERSION: Column<Job> = { name: "Version", width: 80, cell: (job) => job.version };
+
+const columnsWith = (source: Column<Job>): Column<Job>[] => [
   {
     name: "Job",
     width: 100,
@@ -55,16 +67,7 @@ const COLUMNS: Column<Job>[] = [
     ),
   },
   { name: "State", width: 130, cell: ({ state }) => <Status state={state} /> },
-  {
-    name: "Pipeline",
-    width: "17%",
-    cell: (job) => (
-      <>
-        <Link href={pipelineLink(job.pipeline)}>{job.pipeline}</Link>{" "}
-        <span className="muted">v{job.version}</span>
-      </>
-    ),
-  },
+  source,
   { name: "Created", width: 120, cell: (job) => <When time={job.createdAt} /> },
   { name: "Took", width: 110, isNumeric: true, cell: lengthOf },
   {
@@ -107,7 +110,7 @@ export function JobList({ pipeline, children }: { pipeline?: string; children?: 
           {jobs.data && `${jobs.hasMore ? "The newest " : ""}${counted(jobs.data.length, "job")}`}
         </span>
       </div>
-      <PagedTable label="Jobs" columns={COLUMNS} list={jobs}>
+      <PagedTable label="Jobs" columns={columnsWith(pipeline ? VERSION : PIPELINE)} list={jobs}>
         <Empty icon={IconListDetails} title="No jobs">
           {state ? `None is ${state}.` : "One starts when an active version's schedule says so."}
         </Empty>

@@ -59,7 +59,6 @@ export function Lineage({ around }: { around?: string }) {
   const [, navigate] = useLocation();
   const [catalogs, pipelines] = [useCatalogs().data, usePipelines().data];
   // The layout is kept while only states change.
-
   const drawing = useStable(catalogs && pipelines && drawingOf(catalogs, pipelines, around));
   const marks: Marks = new Map();
   for (const { name, latestVersion: number } of catalogs ?? [])

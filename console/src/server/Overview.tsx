@@ -27,12 +27,12 @@ const COLUMNS: Column<Row>[] = [
   {
     name: "Pipeline",
     cell: ({ name, currentVersion: own }) => (
-      <>
+      <div className="pipeline-name">
         <Link href={pipelineLink(name)}>
           <b>{name}</b>
         </Link>{" "}
         {own && <span className="muted">v{own.number}</span>}
-      </>
+      </div>
     ),
   },
   {
@@ -45,7 +45,7 @@ const COLUMNS: Column<Row>[] = [
   { name: "Next tick", cell: ({ currentVersion: own }) => <When time={own && nextTickOf(own)} /> },
   {
     name: "Why",
-    width: "24%",
+    width: "20%",
     cell: ({ currentVersion: own }) =>
       own && <span className="muted">{capitalised(whyOf(own))}</span>,
   },
@@ -101,7 +101,7 @@ export function Overview() {
                 <div className="bar">
                   <SearchInput
                     label="Find a pipeline"
-                    defaultValue={search}
+                    value={search}
                     onSearch={(text) => setParameters({ search: text })}
                   />
                   {rows.length > MOST_ROWS && (

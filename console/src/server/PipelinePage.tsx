@@ -66,7 +66,7 @@ export function PipelinePage({ name }: { name: string }) {
           actions={
             <>
               {version && <Operations version={version} />}
-              {mayDeploy && version && (
+              {mayDeploy && (
                 <Button leftSection={<IconRocket size={15} />} onClick={() => setDialog("deploy")}>
                   New version
                 </Button>
@@ -126,7 +126,11 @@ export function PipelinePage({ name }: { name: string }) {
             </Tabs.Panel>
           </Tabs>
           {dialog === "deploy" && (
-            <Deploy base={version ?? undefined} onClose={() => setDialog(undefined)} />
+            <Deploy
+              pipeline={own.name}
+              base={version ?? undefined}
+              onClose={() => setDialog(undefined)}
+            />
           )}
           {dialog === "details" && <Details pipeline={own} onClose={() => setDialog(undefined)} />}
         </Page>

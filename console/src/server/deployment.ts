@@ -1,4 +1,6 @@
-import { api, type Api, call, everyItem } from "../api/client";
+import { notifications } from "@mantine/notifications";
+
+import { api, type Api, call, everyItem, explain } from "../api/client";
 import { operate } from "./Operations";
 import { filesOf, refresh, templateOf, textOf } from "./queries";
 
@@ -24,7 +26,8 @@ function entryAmong(paths: string[]): string {
   throw new Error("It is not clear what to run in this ZIP. Name its entry.");
 }
 
-async function upload(zip: File, entry: string) {
+/** Unless one is named, the entry stays the `earlier` one if the ZIP still has it. */
+async function upload(zip: File, entry: string, earlier = "") {
   const { id } = await call(
     api.POST("/v1/packages", {
       params: { query: { name: zip.name } },
@@ -37,7 +40,7 @@ async function upload(zip: File, entry: string) {
   const defaults = paths.includes(DEFAULTS) ? await textOf(id, DEFAULTS) : "";
   return {
     packageId: id,
-    entry: entry || entryAmong(paths),
+    entry: entry || (paths.includes(earlier) ? earlier : entryAmong(paths)),
     defaultRuntimeConfiguration: defaults.replace(/^\uFEFF/, ""),
   };
 }
@@ -53,7 +56,7 @@ export async function deploy({
 }: Deployment): Promise<void> {
   const known = base && (await templateOf(base)).settings;
   const source = zip
-    ? { ...known, ...(await upload(zip, entry)) }
+    ? { ...known, ...(await upload(zip, entry, known?.entry)) }
     : known && { ...known, entry: entry || known.entry };
   if (!source) throw new Error("Choose a ZIP of the project.");
   const [templates, catalogs, pipelines] = await Promise.all([
@@ -82,9 +85,17 @@ export async function deploy({
     }),
   );
   const active = pipeline?.currentVersion?.state === "ready" ? undefined : pipeline?.currentVersion;
-  if (starts)
-    await (active
-      ? operate(active, "upgrade", { toVersionId: version.id })
-      : operate(version, "activate"));
+  try {
+    if (starts && active) await operate(active, "upgrade", { toVersionId: version.id });
+    else if (starts) await operate(version, "activate");
+  } catch (error) {
+    // Another try would create the same version again.
+    notifications.show({
+      color: "red",
+      title: `Version ${version.number} was created, but not started`,
+      message: explain(error as Error),
+      autoClose: false,
+    });
+  }
   await refresh();
 }

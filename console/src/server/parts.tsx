@@ -14,7 +14,7 @@ export function scheduleOf(version: Api["Version"]): ReactNode {
   if (type === "cron")
     return (
       <>
-        <code>{cron}</code> <span className="muted">{timezone}</span>
+        <code className="cron">{cron}</code> <span className="muted">{timezone}</span>
       </>
     );
   return { now: "Run now", "on-change": "On change", stream: "Stream" }[type];

@@ -44,14 +44,17 @@ export function usePaged<T>(key: unknown[], read: (query: Paging) => Promise<Pag
     queryFn: ({ pageParam: cursor }) => read({ cursor, limit: cursor === undefined ? 200 : 1000 }),
     initialPageParam: undefined as number | undefined,
     getNextPageParam: (page) => page.next,
-    refetchInterval: ({ state }) => state.data?.pages.length === 1 && LIVE_MILLISECONDS,
+    refetchInterval: ({ state }) =>
+      state.data !== undefined &&
+      (state.data.pages.length === 1 || state.error !== null) &&
+      LIVE_MILLISECONDS,
     gcTime: 0,
   });
   const { hasNextPage, fetchNextPage, error, refetch, isFetching } = query;
   const data = useMemo(() => query.data?.pages.flatMap((page) => page.items), [query.data]);
   const more = useCallback(
-    () => void (hasNextPage && !isFetching && fetchNextPage()),
-    [hasNextPage, isFetching, fetchNextPage],
+    () => void (hasNextPage && !isFetching && !error && fetchNextPage()),
+    [hasNextPage, isFetching, error, fetchNextPage],
   );
   return { data, error, refetch, more, hasMore: hasNextPage };
 }

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 
 import { explain } from "../api/client";
 import { capitalised } from "./format";
+import { useFocusReturn } from "./useFocusReturn";
 
 type Props = {
   title: string;
@@ -19,6 +20,7 @@ type Props = {
 
 export function Dialog({ title, verb, isDangerous, size, onSubmit, onClose, children }: Props) {
   const submission = useMutation({ mutationFn: onSubmit, onSuccess: onClose });
+  useFocusReturn();
   return (
     <Modal opened title={title} size={size} onClose={onClose}>
       <form

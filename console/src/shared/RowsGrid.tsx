@@ -9,7 +9,11 @@ import { Empty } from "./states";
 
 type Sampled = Api["SampledColumn"];
 
-export const lengthOf = (rows: Api["Rows"]): number => rows.columns[0]?.cells.length ?? 0;
+const lengthOf = (rows: Api["Rows"]): number => rows.columns[0]?.cells.length ?? 0;
+
+/** How many rows there are, of at most `limit` that were asked for. */
+export const extentOf = (rows: Api["Rows"], limit: number): string =>
+  `${lengthOf(rows) === limit ? "the first " : ""}${counted(lengthOf(rows), "row")}`;
 
 export function Value({ text }: { text: string | null | undefined }) {
   if (text === null || text === undefined) return <span className="null">null</span>;

@@ -4,7 +4,7 @@ import type { ComponentPropsWithRef } from "react";
 
 type Props = { label: string; onSearch: (text: string) => void } & Pick<
   ComponentPropsWithRef<"input">,
-  "ref" | "defaultValue" | "onKeyDown"
+  "ref" | "value" | "onKeyDown"
 >;
 
 export function SearchInput({ label, onSearch, ...input }: Props) {

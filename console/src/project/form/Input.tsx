@@ -6,7 +6,7 @@ import {
   Textarea,
   TextInput,
 } from "@mantine/core";
-import { type ReactNode, use, useId } from "react";
+import { type ReactNode, use, useId, useState } from "react";
 
 import { Code } from "../sql/Code";
 import { type Change, SurroundingsContext } from "./context";
@@ -23,9 +23,12 @@ export const helpOf = ({ help }: Setting): ReactNode =>
 type Props = { setting: Setting; tag: Tag; onChange: Change; name?: string };
 
 export function Input({ setting, tag, onChange, name }: Props) {
-  const { path, kind, label, fallback, choices } = setting;
+  const { path, kind, label, fallback, choices, legend } = setting;
   const [value, topic, meaning] = [textAt(tag, path), useId(), meaningOf(setting)];
   const { suggestions } = use(SurroundingsContext);
+  // An input that has had several lines stays, and keeps the focus.
+  const [hasLines, setHasLines] = useState(false);
+  if (!hasLines && value.includes("\n")) setHasLines(true);
   const set = (text: string) =>
     onChange(
       (own) => setText(own, path, text),
@@ -46,8 +49,11 @@ export function Input({ setting, tag, onChange, name }: Props) {
         onChange={(event) => set(yesNo(event.target.checked))}
       />
     );
-  if (kind === "choice")
-    return <NativeSelect {...input} data={[...new Set(["", ...choices, value])]} />;
+  if (kind === "choice") {
+    const all = [...new Set(["", ...choices, value])];
+    const data = all.map((own) => ({ value: own, label: legend.get(own) ?? own }));
+    return <NativeSelect {...input} data={data} />;
+  }
   if (kind === "number")
     return (
       <TextInput {...input} {...typed} inputMode="numeric" error={!/^\s*-?\d*\s*$/.test(value)} />
@@ -62,15 +68,16 @@ export function Input({ setting, tag, onChange, name }: Props) {
       </fieldset>
     );
   }
-  if (meaning === "script" || value.includes("\n"))
+  if (meaning === "script" || hasLines)
     return (
       <Textarea
         {...input}
         {...typed}
+        placeholder={name ? label : fallback}
         className="code-input"
         autosize
         minRows={name ? 1 : 3}
-        maxRows={name ? 3 : 18}
+        maxRows={name && !meaning ? 3 : 18}
       />
     );
   if (!meaning) return <TextInput {...input} {...typed} />;

@@ -8,6 +8,7 @@ import { Failure } from "../../shared/states";
 import { type Change, SurroundingsContext } from "./context";
 import { WholeForm } from "./Form";
 import { Input } from "./Input";
+import { meaningOf } from "./meanings";
 import { type Setting, withDefaults } from "./settings";
 import { editList, lastName, listAt, type Tag, textAt } from "./tags";
 
@@ -16,6 +17,9 @@ const ROWS_AT_ONCE = 40;
 
 /** With `place`, the setting is a list of values, of which this is one. */
 type Column = { setting: Setting; label: string; place?: number };
+
+/** It needs a line of its own. */
+const isCode = (setting: Setting): boolean => meaningOf(setting) === "script";
 
 /** Items that are lists of values make a table, with a column for each of the owner's fields. */
 function columnsOf(inner: Setting[], owner: Tag, items: Tag[]): Column[] {
@@ -37,7 +41,7 @@ function columnsOf(inner: Setting[], owner: Tag, items: Tag[]): Column[] {
     kind === "choice" ||
     (inner.length === 1 && (kind === "number" || kind === "flag"));
   return inner
-    .filter(fits)
+    .filter((setting) => fits(setting) && !isCode(setting))
     .slice(0, COLUMNS)
     .map((setting) => ({ setting, label: setting.label }));
 }
@@ -76,14 +80,18 @@ function Cell({
   );
 }
 
-/** Each item is a row with its first settings, and opens to show the rest. */
+/** Each item is a row with its first settings, and opens to show all of them at full width. */
 export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; onChange: Change }) {
   const { path, label } = setting;
   const [items, inner] = [listAt(tag, path), setting.inner()];
   const [opened, setOpened] = useState<number>();
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
   const columns = columnsOf(inner, tag, items);
-  const rest = inner.filter((own) => !columns.some(({ setting }) => setting === own));
+  // Code and lists of values are shown in full already.
+  const whole = inner.filter(
+    (own) =>
+      isCode(own) || columns.some(({ setting, place }) => setting === own && place !== undefined),
+  );
   const change = (edit: (all: Tag[]) => Tag[], topic?: string) =>
     onChange((own) => editList(own, path, edit), topic);
   const source = use(SurroundingsContext).fieldSource(setting);
@@ -142,11 +150,21 @@ export function List({ setting, tag, onChange }: { setting: Setting; tag: Tag; o
                   }}
                 />
               </div>
+              {inner.filter(isCode).map((own) => (
+                <div key={own.path} className="item-code">
+                  <Input
+                    setting={own}
+                    tag={item}
+                    onChange={changeItem}
+                    name={`${own.label} of ${row}`}
+                  />
+                </div>
+              ))}
               {isOpen && (
                 <div className="form nested">
                   <WholeForm
-                    besides={columns.map((own) => own.setting.path)}
-                    settings={rest}
+                    besides={whole.map((own) => own.path)}
+                    settings={inner.filter((own) => !whole.includes(own))}
                     tag={item}
                     onChange={changeItem}
                   />

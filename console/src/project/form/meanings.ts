@@ -26,7 +26,8 @@ export function meaningOf({ path, help, kind }: Setting): Meaning | undefined {
   }
   if (/(password|passphrase|secret|token)$/i.test(name)) return "secret";
   if (/^(sql|custom_sql)$/i.test(name)) return "sql";
-  if (/script$|^(message|logmessage|content|comment|note)$/i.test(name)) return "script";
+  if (/script(body)?$|^formula(_string)?$|^(message|logmessage|content|comment|note)$/i.test(name))
+    return "script";
   const metadata = METADATA.find(([pattern]) => pattern.test(name))?.[1];
   if (metadata) return `metadata:${metadata}`;
   if (/new field|^adds\b|^for\b|name in the output|new name/i.test(help)) return undefined;

@@ -25,6 +25,8 @@ export type Setting = {
   /** As the file would hold it. */
   fallback: string;
   choices: string[];
+  /** What each choice that is a mere number stands for. */
+  legend: Map<string, string>;
   /** Of a group, or of each item of a list. A condition holds conditions, so they come on demand. */
   inner: () => Setting[];
 };
@@ -65,6 +67,11 @@ function settingOf(path: string, property: Schema, root: Schema): Setting {
           ? String(fallback)
           : "",
     choices,
+    legend: new Map(
+      shape.oneOf?.flatMap(({ const: code = "", description }) =>
+        /^-?\d+$/.test(code) && description ? [[code, description.replace(/\.$/, "")]] : [],
+      ),
+    ),
     inner: () =>
       item && !item.properties
         ? [

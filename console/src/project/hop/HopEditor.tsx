@@ -57,6 +57,7 @@ export function HopEditor({ path, draft, root }: { path: string; draft: Draft; r
       return node ? connect(added, node, name) : added;
     });
     select([nodeId(name)]);
+    document.getElementById("inspector")?.focus();
   }
   const editor: Editor | undefined = plugins && {
     work,

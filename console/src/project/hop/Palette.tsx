@@ -5,6 +5,7 @@ import { type KeyboardEvent, useEffect, useId, useState } from "react";
 import { appearanceOf, FAMILIES } from "../../graph/appearance";
 import { Emblem } from "../../graph/nodes";
 import { Empty } from "../../shared/states";
+import { useFocusReturn } from "../../shared/useFocusReturn";
 import type { Plugin, Plugins } from "./plugins";
 
 type Props = {
@@ -46,6 +47,7 @@ export function Palette({ noun, after, plugins, onPick, onClose }: Props) {
   const [search, setSearch] = useState("");
   const [active, setActive] = useState(0);
   const [list, found] = [useId(), matching(plugins, search)];
+  useFocusReturn();
   useEffect(
     () => void document.getElementById(`${list}-${active}`)?.scrollIntoView({ block: "nearest" }),
     [list, active],

@@ -108,6 +108,7 @@ export default function CodeMirror({
           ],
           keymap.of([...defaultKeymap.filter((own) => own.key !== "Mod-Enter"), ...searchKeymap]),
           EditorState.lineSeparator.of("\n"),
+          EditorView.clipboardInputFilter.of((pasted) => pasted.replaceAll("\r\n", "\n")),
           EditorState.readOnly.of(!onChange),
           EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
           EditorView.updateListener.of(({ docChanged, state, transactions }) => {

@@ -35,13 +35,13 @@ export function TextEditor({ path, draft, text }: { path: string; draft: Draft; 
   const [, navigate] = useLocation();
   const work = useWork(path, draft);
   const {
+    isSpec,
     problems,
     progress,
     analysis: { data },
   } = work;
   const [selection, select] = useSelection();
   const line = Number(useParameter("line")) || undefined;
-  const isSpec = /\.ya?ml$/i.test(path);
   const showsText = !isSpec || line !== undefined || draft.past.length > 0;
   const drawing = useSteadyDrawing(data);
   const marks = useMemo(

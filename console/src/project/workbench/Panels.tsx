@@ -12,11 +12,11 @@ import { useState } from "react";
 import { answer, api, type Api } from "../../api/client";
 import { setParameters, useParameter } from "../../shared/address";
 import { CounterTable } from "../../shared/CounterTable";
-import { counted, duration } from "../../shared/format";
+import { duration } from "../../shared/format";
 import { IconButton } from "../../shared/IconButton";
 import { LogView } from "../../shared/LogView";
 import { ProblemList } from "../../shared/ProblemList";
-import { lengthOf, RowLimit, RowsGrid } from "../../shared/RowsGrid";
+import { extentOf, RowLimit, RowsGrid } from "../../shared/RowsGrid";
 import { Empty, Loaded } from "../../shared/states";
 import { Status } from "../../shared/Status";
 import { verdictOf } from "../files";
@@ -79,7 +79,7 @@ export function Panels({ work, node, onOpenProblem }: Props) {
           <Loaded query={analysis}>
             {() => (
               <Empty icon={IconCircleCheck} title="No problems">
-                It is checked as you edit.
+                It is checked {work.isSpec ? "when it is saved" : "as you edit"}.
               </Empty>
             )}
           </Loaded>
@@ -119,15 +119,11 @@ function Preview({ work, node }: { work: Work; node: string }) {
     refetchOnWindowFocus: false,
     gcTime: 10_000,
   });
-  const length = preview.data && lengthOf(preview.data);
   return (
     <>
       <div className="bar">
         <b className="clipped">{node}</b>
-        <span className="muted grows">
-          {length !== undefined &&
-            `${length === rows ? "the first " : ""}${counted(length, "row")}`}
-        </span>
+        <span className="muted grows">{preview.data && extentOf(preview.data, rows)}</span>
         {preview.isFetching && <Loader size={14} aria-label="Reading" role="img" />}
         <RowLimit value={rows} onChange={setRows} />
         <IconButton

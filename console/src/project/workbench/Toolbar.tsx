@@ -1,5 +1,6 @@
 import { Button } from "@mantine/core";
 import { useDidUpdate, useHotkeys } from "@mantine/hooks";
+import { notifications } from "@mantine/notifications";
 import {
   IconAdjustmentsHorizontal,
   IconArrowBackUp,
@@ -12,7 +13,7 @@ import { type ReactNode, useRef, useState } from "react";
 import { setParameters } from "../../shared/address";
 import { baseName } from "../../shared/format";
 import { IconButton } from "../../shared/IconButton";
-import { isUnsaved, redo, undo } from "../drafts";
+import { isUnsaved, redo, undo, unsavedPaths } from "../drafts";
 import { CheckStatus } from "../files";
 import { RunOptions } from "./RunOptions";
 import type { Work } from "./useWork";
@@ -23,7 +24,15 @@ export function Toolbar({ work, children }: { work: Work; children: ReactNode })
   const [hasEdits, isRunning] = [isUnsaved(draft), run.state === "running"];
   const isWatching = useRef(false);
   function start() {
-    if (isRunning || run.start.isPending) return;
+    if (isRunning || run.start.isPending || !work.canRun) return;
+    const others = unsavedPaths().filter((own) => own !== path);
+    if (others.length > 0)
+      notifications.show({
+        color: "yellow",
+        title: "The run does not see unsaved edits of other files",
+        message: others.join(", "),
+        autoClose: 10_000,
+      });
     isWatching.current = true;
     setParameters({ panel: /\.hwf$/i.test(path) ? "log" : "counters" });
     save.mutate(undefined, { onSuccess: () => run.start.mutate(setup) });
@@ -32,7 +41,9 @@ export function Toolbar({ work, children }: { work: Work; children: ReactNode })
     if (isWatching.current && run.ended?.state === "failed") setParameters({ panel: "problems" });
   }, [run.ended]);
   const outsideDialogs = (act: () => void) => (event: KeyboardEvent) => {
-    if ((event.target as Element).closest("[role=dialog], [type=search], .cm-panels")) return;
+    // A search box keeps its own undo.
+    const spared = /^[yz]$/i.test(event.key) ? ", [type=search], .cm-panels" : "";
+    if ((event.target as Element).closest(`[role=dialog]${spared}`)) return;
     event.preventDefault();
     // An input that commits when it is left must have done so.
     if (event.target instanceof HTMLInputElement && event.target.dataset.commits)
@@ -57,7 +68,9 @@ export function Toolbar({ work, children }: { work: Work; children: ReactNode })
         <span className="muted">{path.slice(0, -baseName(path).length)}</span>
         {baseName(path)}
       </h1>
-      {analysis.data && <CheckStatus problems={analysis.data.problems} />}
+      {analysis.data && !(work.isSpec && hasEdits) && (
+        <CheckStatus problems={analysis.data.problems} />
+      )}
       <span className="grows" />
       {children}
       <IconButton
@@ -94,7 +107,11 @@ export function Toolbar({ work, children }: { work: Work; children: ReactNode })
           Stop
         </Button>
       ) : (
-        <Button leftSection={<IconPlayerPlayFilled size={13} />} onClick={start}>
+        <Button
+          leftSection={<IconPlayerPlayFilled size={13} />}
+          disabled={!work.canRun}
+          onClick={start}
+        >
           {hasEdits ? "Save and run" : "Run"}
         </Button>
       )}

@@ -56,7 +56,7 @@ export function Workbench({ work, tools, inspector, node, onOpenProblem, childre
           <div className="pane">{children}</div>
           <Panels work={work} node={node} onOpenProblem={onOpenProblem} />
         </Split>
-        <section className="pane" aria-label="Inspector">
+        <section id="inspector" className="pane" aria-label="Inspector" tabIndex={-1}>
           {inspector}
         </section>
       </Split>

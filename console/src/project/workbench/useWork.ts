@@ -1,12 +1,12 @@
 import { useDebouncedValue } from "@mantine/hooks";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 
-import { answer, api, type Api, call, Faulty } from "../../api/client";
-import { queries } from "../../api/queries";
+import { answer, api, type Api, Faulty } from "../../api/client";
 import { actionStates, type Progress } from "../../graph/marks";
-import { type Draft, draftOf, isUnsaved, noteSaved } from "../drafts";
-import { PROJECT, useStamps } from "../queries";
+import type { Draft } from "../drafts";
+import { useStamps } from "../queries";
+import { useSave } from "../saving";
 import { useRun } from "./useRun";
 
 const TYPING_MILLISECONDS = 250;
@@ -19,28 +19,12 @@ const meaningOf = (content: Api["Content"]): string =>
     ["xloc", "yloc", "notepads"].includes(value?.name ?? "") ? 0 : value,
   );
 
-function useSave(path: string) {
-  return useMutation({
-    mutationKey: ["save", path],
-    scope: { id: path },
-    async mutationFn() {
-      const draft = draftOf(path);
-      if (!draft || !isUnsaved(draft)) return;
-      const { content, revision } = draft;
-      const saved = await call(api.PUT("/v1/project/file", { body: { path, content, revision } }));
-      noteSaved(path, content, saved.revision);
-    },
-    onSettled: () => void queries.invalidateQueries({ queryKey: PROJECT }),
-    onError: () => void queries.invalidateQueries({ queryKey: ["file", path] }),
-    meta: { failure: "It was not saved" },
-  });
-}
-
 export type Work = ReturnType<typeof useWork>;
 
 /** All that the editors share: checking while typing, saving and running. */
 export function useWork(path: string, draft: Draft) {
   const isHop = /\.h(pl|wf)$/i.test(path);
+  const isSpec = /\.ya?ml$/i.test(path);
   const [setup, setSetup] = useState(setups.get(path) ?? {});
   const [content] = useDebouncedValue(draft.content, TYPING_MILLISECONDS);
   const meaning = useMemo(() => meaningOf(content), [content]);
@@ -56,8 +40,11 @@ export function useWork(path: string, draft: Draft) {
     placeholderData: keepPreviousData,
     gcTime: 10_000,
   });
-  const run = useRun((isHop ? path : analysis.data?.home) ?? path);
   const { data, error } = analysis;
+  // A SQL project runs as its spec, which stays known while an edit cannot be analysed.
+  const [spec, setSpec] = useState<string>();
+  if (!isHop && data?.home && data.home !== spec) setSpec(data.home);
+  const run = useRun(spec ?? path);
   const problems = useMemo(() => {
     const checked = error instanceof Faulty ? [error.problem] : (data?.problems ?? []);
     const all = [...run.problems, ...checked].map(
@@ -79,6 +66,8 @@ export function useWork(path: string, draft: Draft) {
     path,
     draft,
     isHop,
+    /** Unlike any other file, a spec is checked only as it is saved. */
+    isSpec,
     subject,
     key,
     analysis,
@@ -86,6 +75,7 @@ export function useWork(path: string, draft: Draft) {
     run,
     progress,
     setup,
+    canRun: isHop || spec !== undefined || !analysis.isPending,
     isSettled: content === draft.content,
     save: useSave(path),
     changeSetup(next: Api["Setup"]) {
