@@ -132,13 +132,13 @@ def decimals(rows: int) -> str:
     pipeline(
         source(fields, rows),
         calculator("net", "BigNumber", "MULTIPLY", "price", "units"),
-        calculator("tax", "BigNumber", "MULTIPLY", "net", "rate"),
+        calculator("tax", "BigNumber", "MULTIPLY", "price", "rate"),
         calculator("gross", "BigNumber", "ADD", "net", "tax"),
         ("MemoryGroupBy", {"group": {"field": {"name": "city"}}, "fields": {"field": total}}),
         sink(city="", total="0.0000"),
     )
     types = "{'price': 'DECIMAL(14, 7)', 'rate': 'DECIMAL(9, 2)'}"
-    total_sql = "sum(price * units + price * units * rate) AS total"
+    total_sql = "sum(price * units + price * rate) AS total"
     return f"SELECT city, {total_sql} FROM read_csv('in.csv', types = {types}) GROUP BY city"
 
 
@@ -204,7 +204,7 @@ def main() -> None:
             os.chdir(f"{home}/{name}")
             before, _, query = SHAPES[name](int(5_000_000 * own.scale)).rpartition(";")
             by_hand = f"SET enable_progress_bar = false; {before}; COPY ({query}) TO 'wanted.csv'"
-            ours = timed([own.penstock, "run", "main.hpl", "-l", "Error"], own.runs)
+            ours = timed([own.penstock, "run", "main.hpl", "-l", "Nothing"], own.runs)
             theirs = timed(
                 [sys.executable, "-c", f"import duckdb; duckdb.sql({by_hand!r})"], own.runs
             )

@@ -152,7 +152,9 @@ class ServerTest(unittest.TestCase):
     def gated(self, name):
         """A workflow whose job lasts until the file `gate` is there, and takes that away."""
         gate = self.home / "gate"
-        script = f"echo waiting; until rm {gate} 2>/dev/null; do sleep 0.05; done"
+        # A job that is killed leaves its script behind, which then ends with the test.
+        is_over = f"rm {gate} 2>/dev/null || [ ! -d {self.home} ]"
+        script = f"echo waiting; until {is_over}; do sleep 0.05; done"
         return self.project(name, {"main.hwf": chain("workflow", shell(script))})
 
     def append(self, table, **columns):

@@ -52,6 +52,16 @@ class Ui(ServerTest):
         self.refused(self.call("PUT", "/project/file", saving), 413, "too_large")
         self.assertEqual((self.home / "own.sql").read_text(), "SELECT 1")
 
+    def test_a_drawing_replaces_a_file_that_a_merge_broke(self):
+        file, route = self.home / "main.hwf", "/project/file?path=main.hwf"
+        file.write_text(chain("workflow", shell("true")))
+        self.sign_in()
+        drawing = self.get(route)["content"]
+        file.write_text("<<<<<<< ours\n" + file.read_text())
+        saving = {"path": "main.hwf", "content": drawing, "revision": self.get(route)["revision"]}
+        self.assertEqual(self.call("PUT", "/project/file", saving)[0], 200)
+        self.assertEqual(self.get(route)["content"], drawing)
+
     def test_a_null_character_in_a_setup_is_refused(self):
         (self.home / "own.sql").write_text("SELECT 1")
         self.sign_in()

@@ -35,7 +35,7 @@ pub fn queue<T>(run: &Arc<Run>) -> (Sender<T>, Receiver<T>) {
 impl<T> Shared<T> {
     /// Enough to keep every core busy, and little enough to stay in the caches.
     fn capacity(&self) -> usize {
-        2 * self.run.resources().cores.count() + 2
+        2 * self.run.resources().cores.count() + 8
     }
 
     fn wait_while(&self, must_wait: impl Fn(&VecDeque<T>) -> bool) {

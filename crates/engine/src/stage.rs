@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::Scope;
+use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use penstock_core::{
     Batch, Batches, Code, Error, Kernel, NodeContext, Result, Run, RunState, Split, Splits, Spread,
     Turnstile, blocking,
@@ -13,6 +14,11 @@ use penstock_core::{
 use crate::edge::Outlet;
 use crate::station::{Portion, Ports, Station, guarded, join_by_port};
 use crate::threads;
+
+/// A core stands idle for a while each time that it changes hands.
+const TIME_SLICE: Duration = Duration::from_millis(10);
+/// Another thread's reading of a split is waited out without sleeping, for the same reason.
+const USUAL_READ: Duration = Duration::from_micros(600);
 
 /// Reads ports in its own stage. Place 0 is the head, and place `n` the kernel `n - 1`.
 pub struct Intake {
@@ -107,11 +113,10 @@ impl<'a> Stage<'a> {
 
     fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let cores = &self.run.resources().cores;
-        // One more than the cores, to fill in while another waits for its turn.
-        let most_threads = cores.count() + usize::from(cores.count() > 1);
         cores.compute(|| {
+            let mut since = Instant::now();
             while let Some((sequence, split, more_is_likely)) = self.take_split() {
-                if more_is_likely && self.threads.fetch_add(1, Ordering::Relaxed) < most_threads {
+                if more_is_likely && self.threads.fetch_add(1, Ordering::Relaxed) < cores.count() {
                     // Without another thread the stage is only slower.
                     threads::spawn(scope, || self.work(scope)).ok();
                 }
@@ -119,13 +124,28 @@ impl<'a> Stage<'a> {
                 let rows = rows.map_err(|error| (&self.head.cx, error));
                 let carry = |rows| self.carry(sequence, rows, Leg::EndOfSplit);
                 self.conclude(sequence, rows.and_then(carry));
-                cores.give_way();
+                if since.elapsed() >= TIME_SLICE {
+                    cores.give_way();
+                    since = Instant::now();
+                }
             }
         });
     }
 
+    fn lock_supply(&self) -> MutexGuard<'_, Supply> {
+        let since = Instant::now();
+        loop {
+            match self.supply.try_lock() {
+                Some(supply) => return supply,
+                // An operator's rows may be waiting for this very core.
+                None if self.is_root && since.elapsed() < USUAL_READ => std::thread::yield_now(),
+                None => return blocking(|| self.supply.lock()),
+            }
+        }
+    }
+
     fn take_split(&self) -> Option<(u64, Result<Split>, bool)> {
-        let mut supply = self.supply.try_lock().unwrap_or_else(|| blocking(|| self.supply.lock()));
+        let mut supply = self.lock_supply();
         let last_state = if self.is_root { RunState::Running } else { RunState::Draining };
         let mut splits = supply.splits.take().filter(|_| self.run.state() <= last_state)?;
         let split = guarded(&self.head.cx, || splits.next().transpose()).transpose()?;

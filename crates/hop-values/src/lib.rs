@@ -45,4 +45,4 @@ pub use rules::{Rules, mask_error};
 pub use schema::Schema;
 pub use texts::Texts;
 pub use types::{Trim, ValueType};
-pub use value::Value;
+pub use value::{NANOS_PER_MILLI, Value};

@@ -10,7 +10,7 @@ use crate::{
     text, timestamps,
 };
 
-pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
+pub const NANOS_PER_MILLI: i128 = 1_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {

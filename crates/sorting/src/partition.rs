@@ -16,7 +16,11 @@ pub fn fill_items<T: Clone + Default + Send>(
     let mut items = vec![T::default(); lengths.iter().sum()];
     let mut rest = items.as_mut_slice();
     let shares = lengths.iter().filter_map(|&len| rest.split_off_mut(..len)).enumerate().collect();
-    cx.parallel(shares, |(batch, share)| fill(batch, share))?;
+    cx.parallel(shares, |(batch, share): (usize, &mut [T])| {
+        // A fresh page that is read before it is written faults twice, and stops the other cores.
+        share.fill(T::default());
+        fill(batch, share)
+    })?;
     Ok(items)
 }
 

@@ -14,6 +14,8 @@ use crate::folder::{FileKind, Place};
 use crate::tags::Tag;
 
 const MOST_BYTES: u64 = 8_000_000;
+const BLANK_PIPELINE: &str = include_str!("blank.hpl");
+const BLANK_WORKFLOW: &str = include_str!("blank.hwf");
 
 #[derive(Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -56,6 +58,15 @@ impl HopFile {
         match place.kind {
             FileKind::Workflow => WorkflowFile::load(&place.path).map(Self::Workflow),
             _ => PipelineFile::load(&place.path).map(Self::Pipeline),
+        }
+    }
+
+    fn blank(place: &Place) -> penstock_core::Result<Self> {
+        match place.kind {
+            FileKind::Workflow => {
+                WorkflowFile::parse(BLANK_WORKFLOW, &place.path).map(Self::Workflow)
+            }
+            _ => PipelineFile::parse(BLANK_PIPELINE, &place.path).map(Self::Pipeline),
         }
     }
 
@@ -110,8 +121,10 @@ impl Place {
         match content {
             Content::Text(text) => Ok(text),
             Content::Root(tag) => {
-                let file =
-                    HopFile::load(self).map_err(|own| Refusal::invalid("path", &own.message))?;
+                // A drawing may replace a file that is broken, as by a merge.
+                let file = HopFile::load(self)
+                    .or_else(|_| HopFile::blank(self))
+                    .map_err(|own| Refusal::invalid("path", &own.message))?;
                 let root = tag.applied_to(file.root())?;
                 let text = file.text_with(root);
                 let parsed = Element::parse(&text, "");
@@ -122,8 +135,8 @@ impl Place {
 
     pub fn create(&self) -> Result<Document> {
         let blank = match self.kind {
-            FileKind::Pipeline => include_str!("blank.hpl"),
-            FileKind::Workflow => include_str!("blank.hwf"),
+            FileKind::Pipeline => BLANK_PIPELINE,
+            FileKind::Workflow => BLANK_WORKFLOW,
             FileKind::Sql => "",
             FileKind::Spec => {
                 return Err(Refusal::invalid("path", "`penstock init` starts a SQL project"));

@@ -7,12 +7,11 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
 use penstock_core::{Error, Result, quoted};
 use penstock_databases::{Column, Datum, Kind, Row};
 use penstock_hop_values::text::is_true;
-use penstock_hop_values::{ColumnBuilder, Decimal, Field, Value, ValueType, Zone};
+use penstock_hop_values::{ColumnBuilder, Decimal, Field, NANOS_PER_MILLI, Value, ValueType, Zone};
 use penstock_masks::Civil;
 
 use crate::profile::Profile;
 
-const NANOS_PER_MILLI: i128 = 1_000_000;
 /// A double holds this many digits.
 const NUMBER_DIGITS: i32 = 15;
 

@@ -8,10 +8,9 @@ use arrow::array::{
 };
 use penstock_core::Result;
 use penstock_hop_values::{
-    ValueType, binaries, booleans, dates, integers, numbers, strings, timestamp_array, timestamps,
+    NANOS_PER_MILLI, ValueType, binaries, booleans, dates, integers, numbers, strings,
+    timestamp_array, timestamps,
 };
-
-const NANOS_PER_MILLI: i128 = 1_000_000;
 
 /// Owns nothing: it borrows from the input, the code or the [workspace](crate::workspace).
 #[derive(Clone, Copy, Debug, PartialEq)]

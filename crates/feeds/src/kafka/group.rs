@@ -1,12 +1,12 @@
 //! A member of a consumer group, whose offsets Kafka keeps.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use penstock_core::Result;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
+use rdkafka::message::{BorrowedMessage, Headers, Message as _};
 
-use super::{Cluster, owned};
+use super::Cluster;
 use crate::{MOST_BYTES, Message};
 
 pub struct Member {
@@ -33,13 +33,13 @@ impl Member {
 
     /// Adds the messages that are there, and waits up to `wait` for a first one.
     pub fn poll(&self, most: usize, wait: Duration, messages: &mut Vec<Message>) -> Result<()> {
-        let (mut topic, mut bytes) = (Arc::from(""), 0);
+        let mut bytes = 0;
         while messages.len() < most
             && bytes < MOST_BYTES
             && let Some(message) =
                 self.consumer.poll(if messages.is_empty() { wait } else { Duration::ZERO })
         {
-            let message = owned(&message.map_err(|cause| self.cluster.fault(cause))?, &mut topic);
+            let message = owned(&message.map_err(|cause| self.cluster.fault(cause))?);
             bytes += message.value.as_ref().map_or(0, Vec::len);
             messages.push(message);
         }
@@ -51,5 +51,20 @@ impl Member {
         self.consumer
             .commit_consumer_state(CommitMode::Sync)
             .map_err(|cause| self.cluster.fault(cause))
+    }
+}
+
+fn owned(message: &BorrowedMessage) -> Message {
+    let headers = message
+        .headers()
+        .map(|all| all.iter().map(|own| (own.key.to_owned(), own.value.map(Vec::from))).collect());
+    Message {
+        key: message.key().map(Vec::from),
+        value: message.payload().map(Vec::from),
+        headers: headers.unwrap_or_default(),
+        topic: message.topic().into(),
+        partition: message.partition(),
+        offset: message.offset(),
+        millis: message.timestamp().to_millis().unwrap_or(-1),
     }
 }

@@ -1,22 +1,21 @@
 //! Kafka, through librdkafka.
 
+mod fetcher;
 mod group;
 mod reader;
 mod writer;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use penstock_core::{Error, Result, Secret};
 use rdkafka::error::KafkaError;
-use rdkafka::message::{BorrowedMessage, Headers, Message as _};
 use rdkafka::types::RDKafkaErrorCode as Kind;
 use rdkafka::{ClientConfig, config::RDKafkaLogLevel};
 
 pub use self::group::Member;
 pub use self::reader::{Reader, Start};
 pub use self::writer::Writer;
-use crate::{Message, unavailable};
+use crate::unavailable;
 
 /// These tune Java's client alone, or are ours to set.
 const IGNORED: [&str; 11] = [
@@ -133,22 +132,3 @@ impl Cluster {
 }
 
 const LOST: &str = "KAFKA_DATA_LOSS";
-
-/// `topic` is that of the message before, which is most likely this one's too.
-fn owned(message: &BorrowedMessage, topic: &mut Arc<str>) -> Message {
-    if **topic != *message.topic() {
-        *topic = message.topic().into();
-    }
-    let headers = message
-        .headers()
-        .map(|all| all.iter().map(|own| (own.key.to_owned(), own.value.map(Vec::from))).collect());
-    Message {
-        key: message.key().map(Vec::from),
-        value: message.payload().map(Vec::from),
-        headers: headers.unwrap_or_default(),
-        topic: topic.clone(),
-        partition: message.partition(),
-        offset: message.offset(),
-        millis: message.timestamp().to_millis().unwrap_or(-1),
-    }
-}

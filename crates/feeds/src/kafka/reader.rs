@@ -1,6 +1,5 @@
 //! Reads all partitions of some topics, from offsets that the caller keeps.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use penstock_core::{Error, Result, is_interrupted};
@@ -9,10 +8,12 @@ use rdkafka::error::KafkaError;
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{Offset, TopicPartitionList};
 
-use super::{Cluster, LOST, owned};
+use super::fetcher::Fetcher;
+use super::{Cluster, LOST};
 use crate::{Feed, MOST_BYTES, Message, PATIENCE, Polled, Progress, is_unavailable, unavailable};
 
 const GLANCE: Duration = Duration::from_millis(10);
+const MOST_RESERVED: usize = 1 << 19;
 /// How often it looks for new partitions.
 const SURVEY_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -27,10 +28,10 @@ pub struct Reader {
     cluster: Cluster,
     topics: Vec<String>,
     start: Start,
-    /// Asks for offsets, which would wait behind the fetches of `consumer`.
+    /// Asks for offsets, which would wait behind the fetches.
     scout: BaseConsumer,
     /// It stands at `reached`.
-    consumer: Option<BaseConsumer>,
+    fetcher: Option<Fetcher>,
     reached: Progress,
     partitions: TopicPartitionList,
     surveyed: Option<Instant>,
@@ -62,8 +63,8 @@ fn client(cluster: &Cluster) -> Result<BaseConsumer> {
     let usual = [
         ("group.id", "penstock"),
         ("fetch.wait.max.ms", "100"),
-        ("fetch.queue.backoff.ms", "10"),
-        ("queued.min.messages", "300000"),
+        ("fetch.queue.backoff.ms", "5"),
+        ("queued.min.messages", "50000"),
     ];
     let fixed = [
         ("enable.auto.commit", "false"),
@@ -81,7 +82,7 @@ impl Reader {
             cluster,
             topics,
             start,
-            consumer: None,
+            fetcher: None,
             reached: Progress::new(),
             partitions: TopicPartitionList::new(),
             surveyed: None,
@@ -146,7 +147,7 @@ impl Reader {
         Ok(progress_of(&found))
     }
 
-    fn seek(&mut self, from: &Progress, ends: &Progress) -> Result<BaseConsumer> {
+    fn seek(&mut self, from: &Progress, ends: &Progress) -> Result<Fetcher> {
         let firsts = self.offsets_at(Offset::Beginning)?;
         let mut starts = if from.is_empty() && self.start == Start::Latest {
             ends.clone()
@@ -176,10 +177,9 @@ impl Reader {
                 .condition(LOST)
                 .hint("start the stream afresh, and keep messages longer"));
         }
-        let consumer = client(&self.cluster)?;
-        consumer.assign(&list_of(&starts)).map_err(|cause| self.fault(cause))?;
+        let fetcher = Fetcher::new(client(&self.cluster)?, &list_of(&starts));
         self.reached = starts;
-        Ok(consumer)
+        fetcher.map_err(|cause| self.cluster.fault(cause))
     }
 
     fn lag(&self, ends: &Progress) -> u64 {
@@ -191,7 +191,7 @@ impl Reader {
 
 impl Feed<Message> for Reader {
     fn poll(&mut self, from: &Progress, most: usize) -> Result<Polled<Message>> {
-        let kept = self.consumer.take().filter(|_| self.reached == *from);
+        let kept = self.fetcher.take().filter(|_| self.reached == *from);
         self.reached.clone_from(from);
         let ends = self.offsets_at(Offset::End)?;
         if let Some((key, offset)) =
@@ -202,28 +202,24 @@ impl Feed<Message> for Reader {
                 .condition(LOST)
                 .hint("if the topic was created again, start the stream afresh"));
         }
-        let consumer = match kept.filter(|_| ends.keys().eq(from.keys())) {
-            Some(consumer) => consumer,
+        let mut fetcher = match kept.filter(|_| ends.keys().eq(from.keys())) {
+            Some(fetcher) => fetcher,
             None => self.seek(from, &ends)?,
         };
-        let (mut items, mut bytes, mut topic, mut heard) =
-            (Vec::new(), 0, Arc::from(""), Instant::now());
+        let mut items = Vec::with_capacity(most.min(MOST_RESERVED).min(self.lag(&ends) as usize));
+        let (mut bytes, mut heard) = (0, Instant::now());
         while let lag @ 1.. = self.lag(&ends) as usize
             && items.len() < most
             && bytes < MOST_BYTES
         {
-            let (before, wanted) = (items.len(), most.min(items.len() + lag));
-            while items.len() < wanted
-                && bytes < MOST_BYTES
-                && let Some(message) = consumer.poll(GLANCE)
-            {
-                let message = message.map_err(|cause| self.cluster.fault(cause))?;
-                bytes += rdkafka::Message::payload(&message).map_or(0, <[u8]>::len);
-                items.push(owned(&message, &mut topic));
-            }
+            let before = items.len();
+            fetcher
+                .take(lag.min(most - before), GLANCE, &mut items)
+                .map_err(|cause| self.cluster.fault(cause))?;
+            bytes += items[before..].iter().flat_map(|own| &own.value).map(Vec::len).sum::<usize>();
             // The position also passes over the marks that end transactions.
             self.reached.extend(progress_of(
-                &consumer.position().map_err(|cause| self.cluster.fault(cause))?,
+                &fetcher.consumer.position().map_err(|cause| self.cluster.fault(cause))?,
             ));
             if items.len() > before {
                 heard = Instant::now();
@@ -236,13 +232,14 @@ impl Feed<Message> for Reader {
                 return Err(Error::cancelled());
             }
         }
-        self.consumer = Some(consumer);
+        self.fetcher = Some(fetcher);
         Ok(Polled { items, progress: self.reached.clone(), lag: self.lag(&ends) })
     }
 
     fn confirm(&mut self, reached: &Progress) -> Result<()> {
-        match (&self.consumer, self.cluster.property("group.id")) {
-            (Some(consumer), Some(_)) => consumer
+        match (&self.fetcher, self.cluster.property("group.id")) {
+            (Some(fetcher), Some(_)) => fetcher
+                .consumer
                 .commit(&list_of(reached), CommitMode::Async)
                 .map_err(|cause| self.cluster.fault(cause)),
             _ => Ok(()),

@@ -90,8 +90,15 @@ impl<'a> Lexer<'a, '_> {
     }
 
     /// Skips white space and comments.
-    #[inline]
+    #[inline(always)]
     fn next_byte(&mut self) -> Step<Option<u8>> {
+        match self.text.as_bytes().get(self.at) {
+            Some(&byte) if byte > b' ' && byte != b'/' => Ok(Some(byte)),
+            _ => self.skip_blanks(),
+        }
+    }
+
+    fn skip_blanks(&mut self) -> Step<Option<u8>> {
         loop {
             match self.text.as_bytes().get(self.at) {
                 Some(b' ' | b'\t' | b'\n' | b'\r') => self.at += 1,
@@ -110,12 +117,13 @@ impl<'a> Lexer<'a, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, kind: Kind, start: usize, has_escapes: bool) {
         let (end, text) = (self.tokens.len() as u32 + 1, &self.text[start..self.at]);
         self.tokens.push(Token { kind, has_escapes, end, text });
     }
 
+    #[inline(always)]
     fn value(&mut self, depth: usize) -> Step {
         match self.next_byte()?.ok_or(CUT_SHORT)? {
             b'"' => self.string(b'"'),
@@ -151,6 +159,7 @@ impl<'a> Lexer<'a, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Step {
         let is_bare =
             |byte: u8| byte.is_ascii_alphanumeric() || byte > 127 || b"_$@#*+-".contains(&byte);
@@ -221,6 +230,10 @@ impl<'a> Lexer<'a, '_> {
             return Err("a number starts with a zero");
         }
         self.digits()?;
+        if let [b',' | b'}' | b']', ..] = self.rest() {
+            self.push(kind, start, false);
+            return Ok(());
+        }
         if self.take([b'.'; 2]) {
             kind = Kind::Float;
             self.digits()?;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::table::Rows;
 use crate::Options;
 
-const USUAL_BATCH: usize = 250_000;
+const USUAL_BATCH: usize = 500_000;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
 enum Kind {

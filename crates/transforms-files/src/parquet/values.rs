@@ -10,12 +10,11 @@ use arrow::datatypes::{
 use penstock_core::{Error, Failures, Result, quoted};
 use penstock_files::parquet::{Annotation, ParquetColumn};
 use penstock_hop_values::{
-    Converter, Decimal, Field, Formatter, Rules, ValueType, Zone, binaries, decimal_array,
-    integers, nulls, numbers, strings, timestamp_array,
+    Converter, Decimal, Field, Formatter, NANOS_PER_MILLI, Rules, ValueType, Zone, binaries,
+    decimal_array, integers, nulls, numbers, strings, timestamp_array,
 };
 use uuid::Uuid;
 
-const NANOS_PER_MILLI: i128 = 1_000_000;
 const NANOS_PER_DAY: i128 = 86_400_000 * NANOS_PER_MILLI;
 
 /// The type that holds a column's values as they are.

@@ -1,15 +1,15 @@
 //! Converts between Hop's values and JavaScript's.
 
 use penstock_core::{Error, Result, quoted};
-use penstock_hop_values::{Converter, Decimal, Field, Value, ValueType, round_half_up, text};
+use penstock_hop_values::{
+    Converter, Decimal, Field, NANOS_PER_MILLI, Value, ValueType, round_half_up, text,
+};
 use penstock_masks::java;
 use rquickjs::{Coerced, FromJs, IntoJs};
 
 use super::{Caught, Js};
 
 type JsValue<'js> = rquickjs::Value<'js>;
-
-const NANOS_PER_MILLI: i128 = 1_000_000;
 
 impl<'js> Js<'js> {
     pub fn wrap(&self, value: impl IntoJs<'js>) -> Result<JsValue<'js>> {
