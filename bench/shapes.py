@@ -204,7 +204,7 @@ def main() -> None:
             os.chdir(f"{home}/{name}")
             before, _, query = SHAPES[name](int(5_000_000 * own.scale)).rpartition(";")
             by_hand = f"SET enable_progress_bar = false; {before}; COPY ({query}) TO 'wanted.csv'"
-            ours = timed([own.penstock, "run", "main.hpl", "-l", "Nothing"], own.runs)
+            ours = timed([own.penstock, "run", "main.hpl", "-l", "Error"], own.runs)
             theirs = timed(
                 [sys.executable, "-c", f"import duckdb; duckdb.sql({by_hand!r})"], own.runs
             )

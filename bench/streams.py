@@ -22,14 +22,15 @@ CREATE TEMPORARY VIEW events AS SELECT timestamp_millis(e.at) AS at, e.key, e.am
   SELECT from_json(CAST(value AS STRING), '{SHAPE}') AS e
   FROM STREAM read_kafka(bootstrapServers => '{SERVER}', subscribe => '{TOPIC}', startingOffsets => 'earliest'));
 """
-TOTALS = """CREATE STREAMING TABLE totals AS SELECT window.start, key, sum(amount) AS amount
-  FROM STREAM {} WATERMARK at DELAY OF INTERVAL 0 SECONDS GROUP BY window(at, '1 minute'), key;"""
-# A batch is visible before the next one starts, which gives a bound on each event's delay.
-SEEN = "CREATE STREAMING TABLE seen AS SELECT *, current_timestamp() AS started FROM STREAM events;"
+TOTALS = """CREATE STREAMING TABLE totals AS
+  SELECT window.start, key, sum(amount) AS amount, current_timestamp() AS started
+  FROM STREAM events WATERMARK at DELAY OF INTERVAL 100 MILLISECONDS GROUP BY window(at, '{}'), key;"""
 EPOCH, BUNDLE = 1_200_000_000_000, 1000
 KEPT = {"retention.ms": "-1"}
-DELAY = """SELECT percentile(unix_millis(next) - unix_millis(at), 0.99) FROM seen JOIN (
-  SELECT started, lead(started) OVER (ORDER BY started) AS next FROM (SELECT DISTINCT started FROM seen)) USING (started)"""
+# A batch is visible before the next one starts, and no event is older than its window.
+DELAY = """SELECT percentile(unix_millis(next) - unix_millis(start), 0.99) FROM totals JOIN (
+  SELECT started, lead(started) OVER (ORDER BY started) AS next
+  FROM (SELECT DISTINCT started FROM totals)) USING (started)"""
 
 
 def ask(penstock: str, query: str) -> str:
@@ -109,7 +110,7 @@ def on_spark(jars: str, events: int) -> None:
 def backlog(penstock: str, producer: Producer, events: int, jars: str | None) -> None:
     for number in range(0, events, BUNDLE):
         producer.send(EPOCH + number)
-    Path("main.sql").write_text(PROJECT + TOTALS.format("events"))
+    Path("main.sql").write_text(PROJECT + TOTALS.format("1 minute"))
     started = time.perf_counter()
     subprocess.run([penstock, "run", ".", "-l", "Error"], check=True)
     print(f"penstock: {events / (time.perf_counter() - started):,.0f} events a second", flush=True)
@@ -120,7 +121,7 @@ def backlog(penstock: str, producer: Producer, events: int, jars: str | None) ->
 
 
 def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
-    Path("main.sql").write_text(PROJECT + SEEN + TOTALS.format("seen"))
+    Path("main.sql").write_text(PROJECT + TOTALS.format("100 milliseconds"))
     process = psutil.Popen([penstock, "run", ".", "--continuous", "-l", "Error"])
     time.sleep(2)
     started, shown, before = time.time(), 0, (0.0, 0)
@@ -130,17 +131,20 @@ def steady(penstock: str, producer: Producer, rate: int, seconds: int) -> None:
         time.sleep(max(0, due - elapsed))
         producer.send(int((started + due) * 1000))
         if elapsed > (shown + 0.99) * seconds / 4:
-            commits = int(max(Path("warehouse").rglob("seen/_delta_log/0*.json")).stem)
+            commits = int(max(Path("warehouse").rglob("totals/_delta_log/0*.json")).stem)
             cpu, memory = sum(process.cpu_times()[:2]), process.memory_info().rss >> 20
             print(
                 f"{elapsed:.0f} s: {memory} MiB, {commits} commits, {(cpu - before[0]) / (commits - before[1]) * 1000:.0f} ms of CPU for each",
                 flush=True,
             )
             shown, before = shown + 1, (cpu, commits)
+    sent = producer.bundles * BUNDLE
+    # It ends the last window.
+    producer.send(int((started + due + 1) * 1000))
     time.sleep(2)
     process.terminate()
     process.wait()
-    if int(ask(penstock, "SELECT count(*) FROM seen")) != producer.bundles * BUNDLE:
+    if int(ask(penstock, "SELECT sum(amount) FROM totals")) != sent:
         raise SystemExit("it did not keep up")
     print(f"99% of events were visible within {ask(penstock, DELAY)} ms")
 

@@ -13,10 +13,11 @@ import { createRoot } from "react-dom/client";
 
 import { queries } from "./api/queries";
 import { App } from "./App";
+import { preload } from "./preload";
 import { Boundary } from "./shared/Boundary";
 import { theme, variables } from "./theme";
 
-createRoot(document.getElementById("root") as HTMLElement).render(
+const page = (
   <MantineProvider theme={theme} cssVariablesResolver={variables} defaultColorScheme="auto">
     <QueryClientProvider client={queries}>
       <Notifications position="bottom-right" limit={3} />
@@ -24,5 +25,6 @@ createRoot(document.getElementById("root") as HTMLElement).render(
         <App />
       </Boundary>
     </QueryClientProvider>
-  </MantineProvider>,
+  </MantineProvider>
 );
+void preload().then(() => createRoot(document.getElementById("root") as HTMLElement).render(page));

@@ -60,6 +60,8 @@ const FITTINGS = {
 const MOST_GROWTH = 1.3;
 const ILLEGIBLE_ZOOM = 0.4;
 const MAP_FROM_NODES = 40;
+/** A graph this large starts from afar, and does not lay out names that fitting it would hide. */
+const FAR_FROM_NODES = 150;
 
 export const Canvas = (props: Props) => (
   <ReactFlowProvider>
@@ -106,7 +108,10 @@ function Surface({
   const kinds = [...new Set(edges.flatMap((edge) => edge.data?.kind ?? []))];
   const fitting = FITTINGS[shapes[0]?.type === "card" ? "cards" : "tiles"];
   const { ref, onUserMove } = useFraming(shapes, selection, fitting);
-  const isFar = useViewportStore(({ transform: [, , zoom] }) => zoom < ILLEGIBLE_ZOOM);
+  const isLarge = shapes.length >= FAR_FROM_NODES;
+  const isFar = useViewportStore(
+    ({ transform: [x, y, zoom] }) => zoom < ILLEGIBLE_ZOOM || (isLarge && x === 0 && y === 0),
+  );
   const growth = useViewportStore(({ transform: [, , zoom] }) =>
     zoom < ILLEGIBLE_ZOOM ? 1 : Math.min(MOST_GROWTH, Math.max(1, Math.round(9.5 / zoom) / 10)),
   );

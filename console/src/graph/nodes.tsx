@@ -6,7 +6,7 @@ import {
   IconMinus,
 } from "@tabler/icons-react";
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
-import { memo } from "react";
+import { memo, useDeferredValue } from "react";
 
 import { appearanceOf } from "./appearance";
 import { type Mark, shortName } from "./model";
@@ -41,16 +41,11 @@ function Badge({ mark }: { mark?: Mark }) {
   );
 }
 
-function Extras({ mark, isConnectable }: { mark?: Mark; isConnectable: boolean }) {
-  return (
+/** Handles are slow to mount, so for the first picture React Flow measures two plain marks. */
+function Handles({ isConnectable }: { isConnectable: boolean }) {
+  const isDrawn = useDeferredValue(true, false);
+  return isDrawn ? (
     <>
-      <Badge mark={mark} />
-      {mark?.isSlowest && (
-        <span className="slowest" data-tone="wary">
-          <IconFlame size={11} stroke={2.4} />
-          slowest
-        </span>
-      )}
       <Handle
         type="target"
         position={Position.Left}
@@ -63,6 +58,26 @@ function Extras({ mark, isConnectable }: { mark?: Mark; isConnectable: boolean }
         isConnectable={isConnectable}
         isConnectableEnd={false}
       />
+    </>
+  ) : (
+    <>
+      <div className="react-flow__handle react-flow__handle-left target" data-handlepos="left" />
+      <div className="react-flow__handle react-flow__handle-right source" data-handlepos="right" />
+    </>
+  );
+}
+
+function Extras({ mark, isConnectable }: { mark?: Mark; isConnectable: boolean }) {
+  return (
+    <>
+      <Badge mark={mark} />
+      {mark?.isSlowest && (
+        <span className="slowest" data-tone="wary">
+          <IconFlame size={11} stroke={2.4} />
+          slowest
+        </span>
+      )}
+      <Handles isConnectable={isConnectable} />
     </>
   );
 }

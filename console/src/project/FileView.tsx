@@ -4,12 +4,12 @@ import { IconFileAlert } from "@tabler/icons-react";
 import { useIsMutating, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 
-import { api, call, isRefusal } from "../api/client";
+import { isRefusal } from "../api/client";
 import { baseName } from "../shared/format";
 import { Failure, Loading } from "../shared/states";
 import { adopt, draftOf, isUnsaved, useDraft } from "./drafts";
 import { HopEditor } from "./hop/HopEditor";
-import { useProject } from "./queries";
+import { readFile, useProject } from "./queries";
 import { useSave } from "./saving";
 import { TextEditor } from "./sql/TextEditor";
 
@@ -35,7 +35,7 @@ export function FileView({ path }: { path: string }) {
     // What was read counts only against the revision that the editor had when it was asked for.
     queryFn: async () => ({
       askedAt: draftOf(path)?.revision,
-      document: await call(api.GET("/v1/project/file", { params: { query: { path } } })),
+      document: await readFile(path),
     }),
     enabled: !project.isPending,
     gcTime: 0,

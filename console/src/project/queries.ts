@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 
 import { answer, api, call } from "../api/client";
 import { link } from "../shared/address";
@@ -10,14 +10,18 @@ export const fileLink = (
   more: Record<string, string | number | undefined> = {},
 ): string => link("/edit", { file, ...more });
 
+export const projectQuery = queryOptions({
+  queryKey: PROJECT,
+  queryFn: () => call(api.GET("/v1/project")),
+  staleTime: 1000,
+});
+
 /** The shell alone asks again and again, which is how changes on disk are noticed. */
 export const useProject = (refetchInterval?: number) =>
-  useQuery({
-    queryKey: PROJECT,
-    queryFn: () => call(api.GET("/v1/project")),
-    refetchInterval,
-    staleTime: 1000,
-  });
+  useQuery({ ...projectQuery, refetchInterval });
+
+export const readFile = (path: string) =>
+  call(api.GET("/v1/project/file", { params: { query: { path } } }));
 
 /** Changes when any of the project's definitions does. */
 export const useStamps = (): string | undefined =>
