@@ -85,7 +85,8 @@ class Project(unittest.TestCase):
     maxDiff = 2000
 
     def setUp(self):
-        self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        # Flink may still write a checkpoint for a command that has been killed.
+        self.home = Path(self.enterContext(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self.log = self.enterContext((self.home / "log.txt").open("w"))
         self.environment = {
             **os.environ,

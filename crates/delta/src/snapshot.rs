@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use arrow::array::AsArray;
 use arrow::datatypes::DataType;
@@ -14,6 +15,7 @@ use object_store::local::LocalFileSystem;
 use parking_lot::Mutex;
 use penstock_core::{Code, Error, Result, blocking, is_url};
 use serde_json::Value;
+use tokio::runtime::{Builder, Runtime};
 use url::Url;
 
 use crate::protocol::Protocol;
@@ -70,7 +72,13 @@ pub(crate) fn wait<T>(
     location: &Path,
     work: impl IntoFuture<Output = DeltaResult<T>>,
 ) -> Result<T> {
-    let runtime = penstock_storage::runtime().map_err(Error::internal)?;
+    // It reads each entry of a log on a thread of its own. If those stayed, later work would go
+    // round them all, and each would come to hold megabytes.
+    static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+        let linger = Duration::from_millis(20);
+        Builder::new_multi_thread().worker_threads(2).thread_keep_alive(linger).enable_all().build()
+    });
+    let runtime = RUNTIME.as_ref().map_err(Error::internal)?;
     blocking(|| runtime.block_on(async { work.await })).map_err(|cause| unreadable(location, cause))
 }
 

@@ -94,9 +94,9 @@ pub fn value_of(datum: Datum, kind: ValueType, zone: Zone) -> Result<Value> {
         (Datum::Bytes(own), ValueType::Binary) => Some(Value::Binary(own.to_vec())),
         (own, ValueType::Binary) => Some(Value::Binary(own.to_text().into_bytes())),
         (own, ValueType::Json) => {
-            serde_json::from_str::<Box<serde_json::value::RawValue>>(&own.to_text())
-                .ok()
-                .map(|own| Value::String(compact(own.get())))
+            let text = own.to_text();
+            let is_json = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+            is_json.then(|| Value::String(compact(text.trim())))
         }
         _ => {
             return Ok(Value::String(if let Datum::Text(own) = datum {
