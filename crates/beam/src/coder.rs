@@ -169,13 +169,16 @@ impl Coder {
 
     fn decode_list(&self, input: &mut Bytes) -> Option<Vec<Value>> {
         let count = input.try_get_i32().ok()?;
+        // Only the global window takes no bytes, and an element is in it once.
+        let most = input.len() + 1;
         if count != UNKNOWN_COUNT {
+            let count = usize::try_from(count).ok().filter(|own| *own <= most)?;
             return (0..count).map(|_| self.decode(input, Context::Nested)).collect();
         }
         let mut items = Vec::new();
         while let block @ 1.. = decode_varint(input).ok()? {
             for _ in 0..block {
-                items.push(self.decode(input, Context::Nested)?);
+                items.push(self.decode(input, Context::Nested).filter(|_| items.len() < most)?);
             }
         }
         Some(items)

@@ -233,6 +233,7 @@ fn checkpoint(base: &Snapshot, version: u64) -> Result<()> {
     }
     let (location, table) = (base.location(), base.table_at(version)?);
     wait(location, create_checkpoint(&table, None))?;
+    base.forget();
     let written = log::folder(location).join(format!("{version:020}.checkpoint.parquet"));
     let synced = std::fs::File::open(&written).and_then(|file| file.sync_all());
     synced.map_err(|cause| Error::io("write", &written, cause))?;

@@ -1,6 +1,6 @@
 //! A table at one version.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -23,6 +23,10 @@ use crate::{DataFile, Definition, Stamp, TableFiles, log, schema};
 
 /// A snapshot that is this many entries behind is loaded afresh.
 const FAR_BEHIND: u64 = 64;
+
+/// A stream opens its tables for each batch, and a full load takes longer as their logs grow.
+static RECENT: Mutex<BTreeMap<PathBuf, Snapshot>> = Mutex::new(BTreeMap::new());
+const MOST_RECENT: usize = 64;
 
 /// It is cheap to clone.
 #[derive(Clone)]
@@ -95,21 +99,40 @@ impl Snapshot {
     /// The newest version, or `None` if there is no table.
     pub fn open(location: &Path) -> Result<Option<Self>> {
         require_local(location)?;
-        is_table(location)?.then(|| Self::load(location, None)).transpose()
+        let place = location.canonicalize().unwrap_or_else(|_| location.to_owned());
+        let known = RECENT.lock().remove(&place);
+        let newest = match known.and_then(|own| own.caught_up()) {
+            Some(newest) => newest,
+            None if is_table(location)? => Self::load(location, None)?,
+            None => return Ok(None),
+        };
+        let mut recent = RECENT.lock();
+        if recent.len() >= MOST_RECENT {
+            recent.pop_first();
+        }
+        recent.insert(place, newest.clone());
+        Ok(Some(newest))
+    }
+
+    /// The next [`open`](Self::open) loads the table afresh, which is quick after a checkpoint.
+    pub(crate) fn forget(&self) {
+        RECENT.lock().remove(self.location());
     }
 
     /// The newest version, or `None` if the table is gone. If this is the newest, it reads no file.
     pub fn refreshed(&self) -> Result<Option<Self>> {
+        self.caught_up().map_or_else(|| Self::open(self.location()), |own| Ok(Some(own)))
+    }
+
+    /// The newest version, if that needs no full load.
+    fn caught_up(&self) -> Option<Self> {
         let stamp = |version| log::stamp(self.location(), version);
         let is_there = self.0.stamp.is_some() && stamp(self.version()) == self.0.stamp;
         if is_there && stamp(self.version() + 1).is_none() {
-            return Ok(Some(self.clone()));
+            return Some(self.clone());
         }
         let is_near = is_there && stamp(self.version() + FAR_BEHIND).is_none();
-        match is_near.then(|| self.followed()).flatten() {
-            Some(followed) => Ok(Some(followed)),
-            None => Self::open(self.location()),
-        }
+        is_near.then(|| self.followed()).flatten()
     }
 
     /// Applies the newer entries, which takes no longer as the log grows. `None` if one does more
